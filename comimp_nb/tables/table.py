@@ -1,0 +1,69 @@
+"""A loaded source, and the record that is kept while it is being read."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from comimp_nb.errors import ComImpError
+from comimp_nb.findings import Finding, Severity
+from comimp_nb.recipe.reading import ReadOptions
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """One source's rows, with what its file says about the columns.
+
+    `options` holds the stated options and those guesses that a later file from the same source
+    might not have the evidence for: the sheet, a decimal comma and the order of dates.
+    """
+
+    frame: pd.DataFrame
+    labels: dict[str, str] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()
+    options: ReadOptions = field(default_factory=ReadOptions)
+    path: Path | None = None
+
+
+@dataclass
+class Reading:
+    """What has been learnt about a source so far. `name` is None when there is no recipe."""
+
+    name: str | None
+    options: ReadOptions
+    path: Path | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+
+    def report(
+        self, kind: str, message: str, severity: Severity = "note", columns: Iterable[str] = ()
+    ) -> None:
+        sources = () if self.name is None else (self.name,)
+        text = f"{self._title()}: {message}"
+        self.findings.append(Finding(kind, text, severity, sources, tuple(columns)))
+
+    def error(self, message: str) -> ComImpError:
+        return ComImpError(f"{self._title()}: {message}")
+
+    def line(self, option: str, value: object) -> str:
+        """How the user states an option: a recipe line, or an argument of `read`."""
+        if self.name is None:
+            return f"{option}={value!r}"
+        bare = re.fullmatch(r"[A-Za-z0-9_-]+", self.name)
+        key = self.name if bare else json.dumps(self.name, ensure_ascii=False)
+        return f"sources.{key}.{option} = {json.dumps(value, ensure_ascii=False)}"
+
+    def table(self, frame: pd.DataFrame) -> Table:
+        labels = {name: text for name, text in self.labels.items() if name in frame.columns}
+        units = {name: text for name, text in self.units.items() if name in frame.columns}
+        return Table(frame, labels, units, tuple(self.findings), self.options, self.path)
+
+    def _title(self) -> str:
+        if self.path is None:
+            return str(self.name)
+        return self.path.name if self.name is None else f"{self.name} ({self.path.name})"
