@@ -1,0 +1,91 @@
+"""Chained equations on scikit-learn's `IterativeImputer`: the engine of MICE and missForest."""
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer
+
+from comimp_nb import progress
+from comimp_nb.impute.base import Array
+from comimp_nb.impute.settings import check_settings
+from comimp_nb.impute.standard import StandardisedImputer
+from comimp_nb.limits import check_memory
+
+# Up to this many complete columns are modelled too, in case new rows have gaps in them.
+SPARE_MODELS = 30
+
+
+class ChainedImputer(StandardisedImputer):
+    """Start from the means, then predict each column from the others in turn, for some rounds."""
+
+    max_iter: int
+    skip_complete: bool | None
+
+    @abstractmethod
+    def _regressor(self, rows: int, rng: np.random.RandomState) -> BaseEstimator:
+        """The model of one column."""
+
+    @abstractmethod
+    def _model_bytes(self, rows: int) -> float:
+        """The memory that one fitted model takes, besides a few numbers per column."""
+
+    def _skips(self, complete_columns: int) -> bool:
+        return complete_columns > SPARE_MODELS if self.skip_complete is None else self.skip_complete
+
+    def _fits(self, columns: int, gappy_columns: int) -> int:
+        return self.max_iter * (gappy_columns if self._skips(columns - gappy_columns) else columns)
+
+    def _learn_standard(self, X: Array, rng: np.random.RandomState) -> None:
+        check_settings(self, counts=["max_iter"])
+        self.n_iter_ = self.max_iter
+        if not X.size:
+            return
+        rows, columns = X.shape
+        gappy = int(np.isnan(X).any(axis=0).sum())
+        fits = self._fits(columns, gappy)
+        check_memory(
+            f"{type(self).__name__}, with {fits:,} models on {columns:,} columns,",
+            fits * (self._model_bytes(rows) + 16 * columns),
+            "Reduce the columns first (reduce=0.95, or PCAI), or use the 'auto' imputer.",
+        )
+        ticks = iter(progress.steps(range(fits), "Chained equations"))
+        regressor = _Paced(self._regressor(rows, rng), lambda: next(ticks, None))
+        self.chain_ = IterativeImputer(
+            regressor,
+            max_iter=self.max_iter,
+            skip_complete=self._skips(columns - gappy),
+            min_value=np.fmin.reduce(X, axis=0) - 1e-9,
+            max_value=np.fmax.reduce(X, axis=0) + 1e-9,
+            keep_empty_features=True,
+        )
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            self.chain_.set_output(transform="default").fit(X)
+        regressor.tick = None
+
+    def _fill_standard(self, X: Array) -> Array:
+        # `IterativeImputer` skips its rounds if every cell is a gap; an extra row prevents that.
+        return self.chain_.transform(np.vstack([X, np.zeros(X.shape[1])]))[:-1]
+
+
+class _Paced(BaseEstimator):
+    """A regressor that calls `tick` when fitted, since `IterativeImputer` reports no progress."""
+
+    def __init__(self, regressor: BaseEstimator, tick: Callable[[], object] | None) -> None:
+        self.regressor = regressor
+        self.tick = tick
+
+    def fit(self, X: Array, y: Array) -> Self:
+        if self.tick is not None:
+            self.tick()
+        self.tick = None  # it cannot be pickled
+        self.regressor.fit(X, y)
+        return self
+
+    def predict(self, X: Array) -> Array:
+        return self.regressor.predict(X)

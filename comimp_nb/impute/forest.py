@@ -1,0 +1,71 @@
+"""missForest (Stekhoven and Bühlmann 2012), on scikit-learn's extremely randomised trees."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import ExtraTreesRegressor
+
+from comimp_nb.impute.chained import ChainedImputer
+from comimp_nb.impute.settings import check_settings
+
+LEAF_ROWS = 3
+# Every forest of every round is kept for new rows, so on tall tables the leaves grow.
+MOST_LEAVES = 500
+MOST_CANDIDATES = 50
+
+
+class ForestImputer(ChainedImputer):
+    """Fill each column with a forest on the others, in rounds.
+
+    The fitted imputer keeps no rows, but each leaf holds the mean of as few as three.
+
+    Parameters
+    ----------
+    n_estimators : int, default=30
+        Trees per forest.
+    max_iter : int, default=3
+        The most rounds to run.
+    skip_complete : bool or None, default=None
+        Whether to skip columns without gaps; a later gap in one then gets its mean. None skips
+        them if there are more than 30.
+    max_rows : int, default=5_000
+        A taller table is sampled, so that each column is observed about this many times.
+    random_state : int, RandomState or None, default=0
+        Seeds the sample and the trees.
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 30,
+        max_iter: int = 3,
+        skip_complete: bool | None = None,
+        max_rows: int = 5_000,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_iter = max_iter
+        self.skip_complete = skip_complete
+        self.max_rows = max_rows
+        self.random_state = random_state
+
+    def seconds(self, rows: int, columns: int, gappy_columns: int) -> float:
+        tree = 6e-4 + 1e-7 * min(rows, self.max_rows) * _candidates(columns) + 3e-8 * rows
+        return self._fits(columns, gappy_columns) * self.n_estimators * tree
+
+    def _regressor(self, rows: int, rng: np.random.RandomState) -> BaseEstimator:
+        check_settings(self, counts=["n_estimators"])
+        return ExtraTreesRegressor(
+            self.n_estimators,
+            max_features=_candidates(int(self.varies_.sum())),
+            min_samples_leaf=max(LEAF_ROWS, rows // MOST_LEAVES),
+            random_state=rng.randint(2**31 - 1),
+        )
+
+    def _model_bytes(self, rows: int) -> float:
+        return self.n_estimators * (2_000 + 100 * min(rows / LEAF_ROWS, MOST_LEAVES))
+
+
+def _candidates(columns: int) -> int:
+    """How many columns a split may choose from."""
+    return max(min(columns // 2, MOST_CANDIDATES), int(np.sqrt(columns)), 1)

@@ -1,0 +1,59 @@
+"""Nearest-neighbour imputation (Troyanskaya et al. 2001), on scikit-learn's implementation."""
+
+from typing import Any
+
+import numpy as np
+from sklearn import config_context, impute
+
+from comimp_nb.impute.base import Array
+from comimp_nb.impute.settings import check_settings
+from comimp_nb.impute.standard import StandardisedImputer
+
+# On this grid, in standard deviations, sums of products are exact in float64. Otherwise rounding,
+# which depends on the size of the batch, would choose between equally near neighbours.
+GRID = 2.0**-19
+
+
+class KNNImputer(StandardisedImputer):
+    """Fill each gap with the mean of the nearest rows that have the column.
+
+    Distances are taken on standardised columns. The fitted imputer keeps training rows.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=10
+        How many rows to average.
+    max_rows : int, default=10_000
+        A taller table is sampled, so that each column has about this many donors.
+    random_state : int, RandomState or None, default=0
+        Seeds that sample.
+    """
+
+    _batch = 2_000
+
+    def __init__(
+        self, n_neighbors: int = 10, max_rows: int = 10_000, random_state: Any = 0
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.max_rows = max_rows
+        self.random_state = random_state
+
+    def seconds(self, rows: int, columns: int, gappy_columns: int) -> float:
+        pairs = rows * min(rows, self.max_rows)
+        return pairs * (2e-8 + 2e-10 * columns + 3e-9 * gappy_columns) + 3e-4 * gappy_columns
+
+    def _learn_standard(self, X: Array, rng: np.random.RandomState) -> None:
+        check_settings(self, counts=["n_neighbors"])
+        if X.size:
+            self.neighbours_ = impute.KNNImputer(
+                n_neighbors=self.n_neighbors, keep_empty_features=True
+            )
+            self.neighbours_.set_output(transform="default").fit(_on_grid(X))
+
+    def _fill_standard(self, X: Array) -> Array:
+        with config_context(working_memory=64):
+            return self.neighbours_.transform(_on_grid(X))
+
+
+def _on_grid(X: Array) -> Array:
+    return np.round(X / GRID) * GRID
