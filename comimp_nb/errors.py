@@ -10,6 +10,10 @@ class ComImpError(ValueError):
     """Bad input. The message names the cause and the fix."""
 
 
+class ComImpWarning(UserWarning):
+    """Something to know about a call that has no findings to carry it."""
+
+
 class ConflictError(ComImpError):
     """The sources disagree in ways that only the user can settle; see `conflicts`."""
 

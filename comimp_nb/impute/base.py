@@ -1,15 +1,15 @@
 """What every imputer shares: validation, the scikit-learn contract, and column moments."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-Array = NDArray[Any]
+from comimp_nb.impute.rows import Array, ArrayRows, Rows, Sums
 
 
 class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
@@ -20,7 +20,9 @@ class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
     """
 
     #: The scaling that `ComImp` and `combine` apply first; None if the method needs none.
-    scaling: ClassVar[Literal["standard", "minmax"] | None] = None
+    scaling: ClassVar[Literal["standard"] | None] = None
+    #: Whether it learns from sums over blocks of rows, and fills blocks side by side in threads.
+    blockwise: ClassVar[bool] = False
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn from the observed cells of `X`. `y` is ignored."""
@@ -37,6 +39,10 @@ class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
     @abstractmethod
     def learn(self, X: Array) -> None:
         """Fit on a float array without changing it."""
+
+    def learn_rows(self, rows: Rows) -> None:
+        """Fit on rows that may be spread over a cluster; most methods need them in one array."""
+        self.learn(rows.whole())
 
     @abstractmethod
     def fill(self, X: Array) -> None:
@@ -63,16 +69,33 @@ class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         return tags
 
 
-def moments(X: Array) -> tuple[Array, Array]:
+def moments(X: Array | Rows) -> tuple[Array, Array]:
     """Each column's observed mean and standard deviation.
 
     An empty column has mean 0. A column that is empty or constant, or whose spread is only
     rounding error, has standard deviation 1, so that it is safe to divide by.
     """
-    seen = ~np.isnan(X)
-    count = np.maximum(seen.sum(axis=0), 1)
-    mean = np.sum(X, axis=0, where=seen, dtype=np.float64) / count
-    centred = np.where(seen, X - mean, 0.0)
-    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / count)
-    flat = spread <= 16 * np.finfo(X.dtype).eps * np.abs(mean)
+    rows = ArrayRows(X) if isinstance(X, np.ndarray) else X
+    count, mean, squares = rows.fold(_block_moments, _join_moments)
+    spread = np.sqrt(squares / np.maximum(count, 1))
+    flat = spread <= 16 * np.finfo(rows.spaced(1).dtype).eps * np.abs(mean)
     return mean, np.where(flat, 1.0, spread)
+
+
+def _block_moments(X: Array) -> Sums:
+    gaps = np.isnan(X)
+    count = len(X) - gaps.sum(axis=0, dtype=np.int32).astype(float)
+    centred = X.astype(np.float64)
+    np.copyto(centred, 0.0, where=gaps)
+    mean = centred.sum(axis=0) / np.maximum(count, 1)
+    centred -= mean
+    np.copyto(centred, 0.0, where=gaps)
+    return count, mean, np.einsum("ij,ij->j", centred, centred)
+
+
+def _join_moments(left: Sums, right: Sums) -> Sums:
+    """Chan's update, which keeps its precision when the mean dwarfs the spread."""
+    count = left[0] + right[0]
+    share = right[0] / np.maximum(count, 1)
+    step = right[1] - left[1]
+    return count, left[1] + share * step, left[2] + right[2] + left[0] * share * step**2

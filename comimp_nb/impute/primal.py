@@ -1,0 +1,182 @@
+"""The Gaussian model when a columns x columns matrix is affordable."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from comimp_nb.impute import covariance, scattered
+from comimp_nb.impute.covariance import Gram
+from comimp_nb.impute.groups import in_order, split
+from comimp_nb.impute.rows import Array, Rows, Sums
+from comimp_nb.progress import steps
+
+_MOST_ROUNDS = 30
+_TOLERANCE = 4e-3
+_SECONDS = 0.15  # the nominal cost of the rounds over scattered gaps, beyond the first two
+
+
+@dataclass(frozen=True)
+class PrimalGroup:
+    """The model as one group sees it. Rows are standardised and hold only its columns."""
+
+    precision: Array  # of its columns and a last column of ones
+    coefficients: Array  # from those to the absent columns
+    residual: Array  # covariance of the absent columns, given its own
+    inflation: Array  # of the absent columns' variances, for the error of the fit itself
+
+    def complete(self, Z: Array, gaps: Array) -> None:
+        """Put conditional means in the scattered gaps, which hold zeros."""
+        rows = gaps.any(axis=1)
+        completed = _with_ones(Z[rows])
+        scattered.complete(completed, gaps[rows], self.precision)
+        Z[rows] = completed[:, :-1]
+
+    def predict(self, Z: Array) -> Array:
+        """The absent columns' conditional means."""
+        return Z @ self.coefficients[:-1] + self.coefficients[-1]
+
+    def slopes(self, position: int) -> Array:
+        """The coefficients of one absent column."""
+        return self.coefficients[:-1, position]
+
+    def variances(self, gaps: Array) -> tuple[Array, Array]:
+        """The conditional variances of the held and of the absent columns."""
+        held = np.zeros(gaps.shape)
+        absent = np.tile(np.diag(self.residual), (len(gaps), 1))
+        for rows, columns, root in scattered.roots(gaps, self.precision):
+            held[rows, columns] = (root**2).sum(axis=2)
+            passed_on = root.transpose(0, 2, 1) @ self.coefficients[columns]
+            absent[rows[:, 0]] += (passed_on**2).sum(axis=1)
+        return held, absent * self.inflation
+
+    def noise(self, gaps: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """A joint draw of the held and the absent columns' errors."""
+        held = np.zeros(gaps.shape)
+        for rows, columns, root in scattered.roots(gaps, self.precision):
+            held[rows, columns] = np.einsum("rij,rj->ri", root, rng.standard_normal(columns.shape))
+        own = rng.standard_normal((len(gaps), len(self.residual)))
+        return held, held @ self.coefficients[:-1] + own @ np.linalg.cholesky(self.residual).T
+
+
+class Primal:
+    """Fitted on standardised rows, from statistics that add up over blocks of them."""
+
+    def __init__(self, rows: Rows, absent: Array, ridge: float | None) -> None:
+        totals = rows.fold(partial(_pairwise_sums, absent))
+        sums = totals[0::2]
+        counts = [
+            np.broadcast_to(count, np.shape(matrix) or (1, 1))
+            for matrix, count in zip(sums, totals[1::2], strict=True)
+        ]
+        # A group that the sample missed, or misjudged, may lack more than was thought.
+        seen = [np.diag(count) > 0 for count in counts]
+        used = [number for number, count in enumerate(counts) if count[-1, -1]]
+
+        def grams(matrices: Sums) -> list[Gram]:
+            return [Gram(_held(absent[g])[seen[g]], matrices[g][seen[g]][:, seen[g]]) for g in used]
+
+        size = rows.shape[1] + 1
+        pair_counts = _on_all_columns(grams(counts), size)
+        self.seen = np.diag(pair_counts)[:-1].copy()
+        self.moments = covariance.pairwise(_on_all_columns(grams(sums), size), pair_counts)
+        self.ridge = ridge or 1.0
+        rounds = _rounds(grams(counts))
+        if rounds is None:
+            self._update(grams(sums), ridge)
+        for _ in steps(range(rounds or 0), "Learning scattered gaps"):
+            previous = self.moments
+            precisions = [self._precision(_held(lacking)) for lacking in absent]
+            self._update(grams(rows.fold(partial(_expected_sums, absent, precisions))), ridge)
+            if np.abs(self.moments - previous).max() < _TOLERANCE:
+                break
+
+        lacking = np.ones((len(used), size), dtype=bool)
+        for row, gram in zip(lacking, grams(counts), strict=True):
+            row[gram.columns] = False
+        self.absent = in_order(lacking[:, :-1])
+
+    def group(self, absent: Array) -> PrimalGroup:
+        """The model for rows that lack the `absent` columns."""
+        held, lacking = _held(absent), np.flatnonzero(absent)
+        precision = self._precision(held)
+        across = self.moments[held][:, lacking]
+        coefficients = np.linalg.solve(self.moments[held][:, held], across)
+        residual = self.moments[lacking][:, lacking] - across.T @ coefficients
+        used = np.minimum(len(held) / np.maximum(self.seen[lacking] + self.ridge, 1), 0.5)
+        return PrimalGroup(precision, coefficients, residual, (1 + used) / (1 - used))
+
+    def _precision(self, columns: Array) -> Array:
+        inverse = np.linalg.inv(self.moments[columns][:, columns])
+        return (inverse + inverse.T) / 2
+
+    def _update(self, grams: list[Gram], ridge: float | None) -> None:
+        # The floor keeps exactly collinear columns invertible however many rows there are.
+        floor = 1e-7 * sum(gram.rows for gram in grams)
+        self.ridge = max(ridge or covariance.choose_ridge(grams), floor)
+        self.moments = covariance.estimate(grams, self.moments, self.ridge)
+
+
+def _rounds(counts: list[Gram]) -> int | None:
+    """How many passes over the scattered gaps are worth their cost; None if there are none."""
+    rows = sum(count.rows for count in counts)
+    # Pairs of gaps in one row, by inclusion and exclusion.
+    pairs = sum(
+        (count.rows - count.sums[-1] - count.sums[-1][:, None] + count.sums).sum()
+        for count in counts
+    )
+    if not pairs:
+        return None
+    seconds = 4e-8 * pairs + 2e-8 * sum(count.rows * len(count.columns) for count in counts)
+    if seconds > 5 and pairs > 2000 * rows and rows > 20 * max(len(c.columns) for c in counts):
+        return 0  # so many rows pin the pairwise estimate down, and a pass costs too much
+    return int(np.clip(_SECONDS / seconds + 2, 2, _MOST_ROUNDS))
+
+
+def _pairwise_sums(absent: Array, X: Array) -> Sums:
+    """For each group: the sums of products of its columns, and the rows behind each sum."""
+    totals: list = [0.0] * (2 * len(absent))
+    for number, Z, gaps in _by_group(X, absent):
+        totals[2 * number] = Z.T @ Z
+        if gaps.any():
+            seen = _with_ones(~gaps, np.float32)
+            totals[2 * number + 1] = (seen.T @ seen).astype(float)
+        else:
+            totals[2 * number + 1] = float(len(Z))
+    return totals
+
+
+def _expected_sums(absent: Array, precisions: list[Array], X: Array) -> Sums:
+    totals: list = [0.0] * len(absent)
+    for number, Z, gaps in _by_group(X, absent):
+        totals[number] = scattered.expected_gram(Z, gaps, precisions[number])
+    return totals
+
+
+def _by_group(X: Array, absent: Array) -> Iterator[tuple[int, Array, Array]]:
+    """Each group's columns with zeros in the gaps and a column of ones, and those gaps."""
+    missing = np.isnan(X)
+    for number, rows in split(missing, absent):
+        gaps = missing[rows][:, ~absent[number]]
+        Z = _with_ones(X[rows][:, ~absent[number]])
+        np.copyto(Z[:, :-1], 0.0, where=gaps)
+        yield number, Z, gaps
+
+
+def _on_all_columns(grams: list[Gram], size: int) -> Array:
+    total = np.zeros((size, size))
+    for gram in grams:
+        total[np.ix_(gram.columns, gram.columns)] += gram.sums
+    return total
+
+
+def _held(absent: Array) -> Array:
+    return np.append(np.flatnonzero(~absent), len(absent))
+
+
+def _with_ones(Z: Array, dtype: type = np.float64) -> Array:
+    extended = np.empty_like(Z, dtype=dtype, shape=(len(Z), Z.shape[1] + 1))
+    extended[:, :-1] = Z
+    extended[:, -1] = 1
+    return extended
