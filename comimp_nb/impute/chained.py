@@ -3,7 +3,7 @@
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -22,8 +22,14 @@ SPARE_MODELS = 30
 
 
 class ChainedImputer(StandardisedImputer):
-    """Start from the means, then predict each column from the others in turn, for some rounds."""
+    """Start from the means, then predict each column from the others in turn, for some rounds.
 
+    Where a source lacks whole columns, a plain chain feeds on itself: a fill computed from a
+    column goes on to predict that column perfectly, and the chain diverges. Drawing the fills with
+    their residual noise while learning prevents that. Filling replays the models without noise.
+    """
+
+    sample_posterior: bool
     max_iter: int
     skip_complete: bool | None
 
@@ -60,13 +66,14 @@ class ChainedImputer(StandardisedImputer):
             regressor,
             max_iter=self.max_iter,
             skip_complete=self._skips(columns - gappy),
-            min_value=np.fmin.reduce(X, axis=0) - 1e-9,
-            max_value=np.fmax.reduce(X, axis=0) + 1e-9,
             keep_empty_features=True,
+            sample_posterior=self.sample_posterior,
+            random_state=rng.randint(2**31 - 1),
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             self.chain_.set_output(transform="default").fit(X)
         regressor.tick = None
+        self.chain_.set_params(sample_posterior=False)
 
     def _fill_standard(self, X: Array) -> Array:
         # `IterativeImputer` skips its rounds if every cell is a gap; an extra row prevents that.
@@ -84,8 +91,10 @@ class _Paced(BaseEstimator):
         if self.tick is not None:
             self.tick()
         self.tick = None  # it cannot be pickled
-        self.regressor.fit(X, y)
+        self.range_ = y.min(), y.max()
+        self.spread_ = np.std(y - self.regressor.fit(X, y).predict(X))
         return self
 
-    def predict(self, X: Array) -> Array:
-        return self.regressor.predict(X)
+    def predict(self, X: Array, return_std: bool = False) -> Any:
+        mean = np.clip(self.regressor.predict(X), *self.range_)
+        return (mean, np.full(len(X), self.spread_)) if return_std else mean

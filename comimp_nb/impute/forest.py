@@ -24,8 +24,11 @@ class ForestImputer(ChainedImputer):
     ----------
     n_estimators : int, default=30
         Trees per forest.
-    max_iter : int, default=3
-        The most rounds to run.
+    max_iter : int, default=2
+        The rounds to run.
+    sample_posterior : bool, default=True
+        Whether to add residual noise to the fills while learning, which keeps the chain stable.
+        The final fills have none. The original missForest has False.
     skip_complete : bool or None, default=None
         Whether to skip columns without gaps; a later gap in one then gets its mean. None skips
         them if there are more than 30.
@@ -38,19 +41,21 @@ class ForestImputer(ChainedImputer):
     def __init__(
         self,
         n_estimators: int = 30,
-        max_iter: int = 3,
+        max_iter: int = 2,
+        sample_posterior: bool = True,
         skip_complete: bool | None = None,
         max_rows: int = 5_000,
         random_state: Any = 0,
     ) -> None:
         self.n_estimators = n_estimators
         self.max_iter = max_iter
+        self.sample_posterior = sample_posterior
         self.skip_complete = skip_complete
         self.max_rows = max_rows
         self.random_state = random_state
 
     def seconds(self, rows: int, columns: int, gappy_columns: int) -> float:
-        tree = 6e-4 + 1e-7 * min(rows, self.max_rows) * _candidates(columns) + 3e-8 * rows
+        tree = 4e-4 + 5e-8 * min(rows, self.max_rows) * _candidates(columns) + 3e-8 * rows
         return self._fits(columns, gappy_columns) * self.n_estimators * tree
 
     def _regressor(self, rows: int, rng: np.random.RandomState) -> BaseEstimator:

@@ -11,12 +11,15 @@ from scipy.special import expit
 
 from comimp_nb import progress
 from comimp_nb.impute.base import Array
+from comimp_nb.impute.groups import find_groups, split
 from comimp_nb.impute.settings import check_settings
 from comimp_nb.impute.standard import StandardisedImputer
 
 BATCH = 128
 NOISE = 0.01
+DECAY = 3.0
 LEARNING_RATE = 0.003
+MOST_GROUPS = 50
 WIDTHS = (32, 128)
 
 
@@ -27,7 +30,7 @@ class GainImputer(StandardisedImputer):
 
     Parameters
     ----------
-    n_steps : int, default=1000
+    n_steps : int, default=600
         Training steps, each on 128 rows.
     alpha : float, default=10.0
         The weight of the reconstruction error beside the adversarial loss.
@@ -44,7 +47,7 @@ class GainImputer(StandardisedImputer):
 
     def __init__(
         self,
-        n_steps: int = 1000,
+        n_steps: int = 600,
         alpha: float = 10.0,
         hint_rate: float = 0.9,
         hide: float = 0.3,
@@ -74,7 +77,7 @@ class GainImputer(StandardisedImputer):
             rows = draw.integers(len(X), size=BATCH)
             x, seen = values[rows], observed[rows]
             noise, hiding, hinting = draw.random((3, *x.shape), dtype=np.float32)
-            shown = seen & (hiding >= self.hide)
+            shown = seen & (hiding >= 2 * self.hide * draw.random((BATCH, 1)))
             hint = np.where(hinting < self.hint_rate, shown, np.float32(0.5))
             slopes = gradients(
                 generator, discriminator, x, seen, shown, hint, NOISE * noise, self.alpha
@@ -83,10 +86,18 @@ class GainImputer(StandardisedImputer):
             improve_generator(slopes[0], rate)
             improve_discriminator(slopes[1], rate)
         self.generator_ = generator
+        absent = find_groups(~observed, MOST_GROUPS)
+        self.donors_ = [(~absent[g], len(observed[rows])) for g, rows in split(~observed, absent)]
 
     def _fill_standard(self, X: Array) -> Array:
-        seen = ~np.isnan(X)
-        return self.generator_.forward(np.where(seen, X, NOISE / 2), seen)[-1]
+        # The generator knows nothing of columns that it never saw together. So ask it once for
+        # each kind of training row, showing it only the columns that such rows have.
+        total, weight = np.zeros_like(X), np.zeros(X.shape[1])
+        for held, rows in self.donors_:
+            shown = held & ~np.isnan(X)
+            total += rows * held * self.generator_.forward(np.where(shown, X, NOISE / 2), shown)[-1]
+            weight += rows * held
+        return total / weight
 
 
 class Network:
@@ -165,4 +176,5 @@ class Adam:
         ):
             mean += 0.1 * (slope - mean)
             square += 0.001 * (slope * slope - square)
+            parameter *= 1 - rate * DECAY
             parameter -= rate * mean / (np.sqrt(square) + 1e-8)

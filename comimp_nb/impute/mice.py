@@ -9,10 +9,8 @@ from sklearn.linear_model import RidgeCV
 from comimp_nb.impute.base import Array
 from comimp_nb.impute.chained import ChainedImputer
 
-# Penalties per row, on standardised columns. Where a source lacks whole columns, their fills are
-# exact combinations of its other columns. A vanishing penalty lets the next regression exploit
-# that, and the chain diverges; the floor prevents it.
-PENALTIES = np.logspace(-2, 2, 9)
+# Penalties per row, on standardised columns. The floor keeps collinear columns harmless.
+PENALTIES = np.logspace(-1.5, 2, 8)
 
 
 class MiceImputer(ChainedImputer):
@@ -22,8 +20,11 @@ class MiceImputer(ChainedImputer):
 
     Parameters
     ----------
-    max_iter : int, default=10
-        The most rounds to run.
+    max_iter : int, default=4
+        The rounds to run.
+    sample_posterior : bool, default=True
+        Whether to add residual noise to the fills while learning, which keeps the chain stable.
+        The final fills have none.
     skip_complete : bool or None, default=None
         Whether to skip columns without gaps; a later gap in one then gets its mean. None skips
         them if there are more than 30.
@@ -35,12 +36,14 @@ class MiceImputer(ChainedImputer):
 
     def __init__(
         self,
-        max_iter: int = 10,
+        max_iter: int = 4,
+        sample_posterior: bool = True,
         skip_complete: bool | None = None,
         max_rows: int = 20_000,
         random_state: Any = 0,
     ) -> None:
         self.max_iter = max_iter
+        self.sample_posterior = sample_posterior
         self.skip_complete = skip_complete
         self.max_rows = max_rows
         self.random_state = random_state

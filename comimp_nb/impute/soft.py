@@ -14,6 +14,7 @@ from sklearn.metrics import pairwise_distances_argmin
 
 from comimp_nb import progress
 from comimp_nb.impute.base import Array, BaseImputer
+from comimp_nb.impute.groups import alike_columns
 from comimp_nb.impute.settings import check_settings
 
 # Past this many columns, the maps of all the rounds would take too much memory to keep.
@@ -132,10 +133,10 @@ class _Summary:
         self.loose = gaps.any(axis=1) if skip_complete else np.ones(len(X), dtype=bool)
         self.groups: list[tuple[Array, Array, Array]] = []
         parts, part_gaps = [], []
-        for members in _equal_gaps(gaps, least=2 * X.shape[1]):
-            missing = gaps[members[0]]
-            if not self.loose[members[0]]:
+        for members in alike_columns(gaps.T):
+            if len(members) < 2 * X.shape[1] or not self.loose[members[0]]:
                 continue
+            missing = gaps[members[0]]
             seen = X[np.ix_(members, ~missing)].astype(np.float64, copy=False)
             root, inverse = _root(seen.T @ seen)
             part = np.zeros((len(root), X.shape[1]))
@@ -176,17 +177,6 @@ def _root(gram: Array) -> tuple[Array, Array]:
     return (vectors * lengths).T * scale, vectors / lengths / scale[:, None]
 
 
-def _equal_gaps(gaps: Array, least: int = 1) -> Iterator[Array]:
-    """The row numbers of each group of at least `least` rows with the same gaps."""
-    packed = np.ascontiguousarray(np.packbits(gaps, axis=1))
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
-    _, group, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    order = np.argsort(group, kind="stable")
-    stops = np.cumsum(counts)
-    for number in np.flatnonzero(counts >= least):
-        yield order[stops[number] - counts[number] : stops[number]]
-
-
 class _Memory:
     """The completed training table, which stands in for maps too large to keep."""
 
@@ -215,7 +205,7 @@ class _Memory:
     def _settled(self, X: Array, gaps: Array) -> Array:
         """Solve `x[gaps] = (x @ F @ F.T)[gaps]` for each zero-filled row, on the smaller side."""
         factor = self._last_factor()
-        for rows in progress.steps(list(_equal_gaps(gaps)), "SoftImpute"):
+        for rows in progress.steps(alike_columns(gaps.T), "SoftImpute"):
             missing = gaps[rows[0]]
             part, pull = factor[missing], (X[rows] @ factor).T
             if len(part) < part.shape[1]:
