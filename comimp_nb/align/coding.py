@@ -1,0 +1,271 @@
+"""Columns that sources code differently: 0/1 against 1/2, or numbers against classes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from comimp_nb.align import convert
+from comimp_nb.align.draft import Draft, Path, answer, path
+from comimp_nb.align.levels import intervals, likely_pairs, lowest_limit, meanings
+from comimp_nb.align.profile import Profile, sample_rows
+from comimp_nb.align.spelling import number, token
+from comimp_nb.errors import listed
+from comimp_nb.findings import Answer, Conflict
+
+# More values than this are a measurement and not codes.
+_CODES = 12
+_BINARY = ({"0", "1"}, {"1", "2"}, {"-1", "1"})
+
+
+def coding_conflicts(draft: Draft, name: str, profiles: Sequence[Profile]) -> list[Conflict]:
+    """The conflicts between the ways in which the sources write a column's values."""
+    numbers = [profile for profile in profiles if profile.numeric]
+    classes = [profile for profile in profiles if not profile.numeric]
+    if numbers and classes:
+        if draft.column(name).kind in ("text", "category") or any(p.dated for p in classes):
+            return []
+        return _against_classes(draft, name, numbers, classes)
+    if min(profile.distinct for profile in profiles) > _CODES:
+        return []
+    usual = max(profiles, key=lambda profile: min(profile.distinct, 2))
+    suspects = [p for p in profiles if p is not usual and _recoded(draft, name, p, usual, profiles)]
+    return [_codes_conflict(draft, name, profile, usual) for profile in suspects]
+
+
+def _vouched(draft: Draft, profile: Profile) -> bool:
+    real = draft.rule(profile.source, profile.name).real or ()
+    return bool(real) and profile.counts.keys() <= set(map(token, real))
+
+
+def _recoded(
+    draft: Draft, name: str, profile: Profile, usual: Profile, profiles: Sequence[Profile]
+) -> bool:
+    target = name == draft.recipe.target
+    if not target and not (profile.numeric and profile.distinct == usual.distinct == 2):
+        return False
+    if max(profile.distinct, usual.distinct) > _CODES or min(profile.distinct, usual.distinct) < 2:
+        return False
+    if profile.numeric and not (profile.whole and usual.whole):
+        return False
+    if not target and (profile.low, profile.high) == (usual.low, usual.high):
+        return False
+    ours, theirs = profile.counts.keys(), usual.counts.keys()
+    if ours == theirs or _vouched(draft, profile) or _vouched(draft, usual):
+        return False
+    if ours <= theirs or theirs <= ours:
+        return target and _graded_against_binary(profile, usual)
+    if any(other.counts.keys() >= ours | theirs for other in profiles):
+        return False  # one source shows that these are all classes of one scheme
+    if not profile.numeric:
+        return _other_words(name, profile, usual)
+    if set(ours) in _BINARY and set(theirs) in _BINARY:
+        return target or (_common(profile, 5) and _common(usual, 5))
+    if not target or len(ours) != len(theirs):
+        return False
+    shifted = {profile.low, usual.low} == {0, 1} and abs(profile.high - usual.high) == 1
+    return (shifted or len(ours) == 2) and _common(profile, 3) and _common(usual, 3)
+
+
+def _common(profile: Profile, least: int) -> bool:
+    """Whether the end values are frequent enough that another source would have had them too."""
+    counts = list(profile.counts.values())
+    return min(counts[0], counts[-1]) >= max(least, 0.05 * sum(counts))
+
+
+def _graded_against_binary(first: Profile, second: Profile) -> bool:
+    """Disease as 0/1 in one source and as a grade from 0 to 4 in another."""
+    binary, graded = sorted((first, second), key=lambda profile: profile.distinct)
+    if set(binary.counts) != {"0", "1"} or not graded.numeric or graded.distinct < 4:
+        return False
+    higher = sum(graded.counts.values()) - graded.counts["0"] - graded.counts["1"]
+    return graded.low == 0 and _common(binary, 25) and higher > max(graded.counts["1"] / 2, 15)
+
+
+def _other_words(name: str, profile: Profile, usual: Profile) -> bool:
+    ours, theirs = profile.counts.keys(), usual.counts.keys()
+    if likely_pairs(ours, theirs, name):
+        return True
+    repeated = min(profile.count, usual.count) >= 2 * len(ours) or len(ours) == 2
+    return ours.isdisjoint(theirs) and len(ours) == len(theirs) <= 4 and repeated
+
+
+def _codes_conflict(draft: Draft, name: str, profile: Profile, usual: Profile) -> Conflict:
+    real = draft.adding(profile, "real", _values(profile))
+    keep = answer("These are all different values: keep them as they are", real)
+    if profile.numeric and profile.distinct != usual.distinct:
+        graded = max(profile, usual, key=lambda side: side.distinct)
+        ones = {level: 1 for level in graded.counts if level not in ("0", "1")}
+        # Each binary source would otherwise ask for the same line.
+        keys = draft.recoding(graded, ones)
+        answers = [answer(f"Count every grade above 0 in {graded.source!r} as 1", keys), keep]
+    else:
+        evident, guessed = _mappings(draft, name, profile, usual)
+        answers = [*evident, draft.apart(name, [profile]), *guessed, keep]
+    return Conflict(
+        "coding",
+        f"{name!r} seems to be coded differently: {listed(_values(usual))} in {usual.source!r}, "
+        f"but {listed(_values(profile))} in {profile.source!r}.",
+        name,
+        (usual.source, profile.source),
+        tuple(answers),
+    )
+
+
+def _values(profile: Profile) -> list[Any]:
+    if profile.form == "boolean":
+        return [level == "true" for level in sorted(profile.counts)]
+    if profile.numeric:
+        return [number(level) for level in profile.counts]
+    if profile.ordered:
+        return list(profile.counts)
+    meaning = meanings(list(profile.counts))
+    return sorted(profile.counts, key=meaning.__getitem__)
+
+
+def _mappings(
+    draft: Draft, name: str, profile: Profile, usual: Profile
+) -> tuple[list[Answer], list[Answer]]:
+    """Ways to read our values as theirs: those with some evidence, and those that are guesses."""
+
+    def reading(pairs: dict[str, Any]) -> Answer:
+        said = ", ".join(f"{old!r} as {new!r}" for old, new in list(pairs.items())[:4])
+        return answer(f"In {profile.source!r}, read {said}", draft.recoding(profile, pairs))
+
+    ours, theirs = list(map(token, _values(profile))), _values(usual)
+    if not (profile.numeric and usual.numeric):
+        by_token = {token(value): value for value in theirs}
+        pairs = likely_pairs(ours, by_token, name)
+        if pairs and (not profile.numeric or len(pairs) == len(ours)):
+            return [reading({old: by_token[new] for old, new in pairs.items()})], []
+    if len(ours) != len(theirs):
+        return [], []
+    same, swapped = (reading(dict(zip(ours, way, strict=True))) for way in (theirs, theirs[::-1]))
+    if len(ours) > 2:
+        return ([same], []) if profile.numeric and usual.numeric else ([], [same])
+    agreement = _agreement(draft, name, profile, usual)
+    if agreement < 0:
+        return [swapped], [same]
+    if agreement > 0 or (profile.numeric and usual.numeric):
+        return [same], [swapped]
+    return [], [same, swapped]
+
+
+def _agreement(draft: Draft, name: str, first: Profile, second: Profile) -> int:
+    """1 if the higher of two codes goes with the same kind of row in both sources, -1 if not.
+
+    It is 0 when the columns that the sources share do not tell.
+    """
+    shared = [
+        owners
+        for other, owners in draft.members.items()
+        if other != name and first.source in owners and second.source in owners
+    ]
+    pairs = [
+        [draft.profile(p.source, owners[p.source]) for p in (first, second)]
+        for owners in shared[:40]
+    ]
+    pairs = [pair for pair in pairs if all(p.numeric and p.distinct > 2 for p in pair)]
+    ours, theirs = (
+        np.array([_contrast(side, pair[place]) for pair in pairs])
+        for place, side in enumerate((first, second))
+    )
+    telling = (np.abs(ours) > 3) & (np.abs(theirs) > 3)
+    votes = np.sign(ours * theirs)[telling]
+    return int(np.sign(votes.sum())) if len(votes) and abs(votes.mean()) > 0.5 else 0
+
+
+def _contrast(coded: Profile, other: Profile) -> float:
+    """The z score of the link between a two-valued column and the ranks of another."""
+    rows = sample_rows(min(len(coded.series), len(other.series)))
+    higher = convert.as_text(coded.series.iloc[rows]).map(
+        dict(zip(map(token, _values(coded)), (0.0, 1.0), strict=True))
+    )
+    ranks = other.series.iloc[rows].astype("float64").rank()
+    both = higher.notna() & ranks.notna()
+    if higher[both].nunique() < 2 or ranks[both].nunique() < 2:
+        return 0.0
+    return float(higher[both].corr(ranks[both]) * np.sqrt(both.sum()))
+
+
+def _against_classes(
+    draft: Draft, name: str, numbers: list[Profile], classes: list[Profile]
+) -> list[Conflict]:
+    levels = list(dict.fromkeys(level for profile in classes for level in profile.counts))
+    # Grades 1 and 2 beside 1 and 2b are simply levels, as are codes that a categorical holds.
+    digits = any(number(level) is not None for level in levels)
+    if digits and all(
+        profile.distinct <= _CODES or profile.counts.keys() & levels for profile in numbers
+    ):
+        return []
+    numbers = [profile for profile in numbers if not _vouched(draft, profile)]
+    if not numbers:
+        return []
+    first_is_number = draft.profiles(name)[0].numeric
+    evident: list[Answer] = []
+    guessed: list[Answer] = []
+    if bins := _binning(numbers, levels):
+        evident = [answer("Put the numbers into those classes", bins)]
+    elif all(p.distinct <= _CODES for p in (*numbers, *classes)):
+        movers, usual = (classes, numbers[0]) if first_is_number else (numbers, classes[0])
+        ways = [_mappings(draft, name, profile, usual) for profile in movers]
+        evident, guessed = _together([way[0] for way in ways]), _together([way[1] for way in ways])
+    if not evident and not guessed:
+        as_text = {("column", name, "kind"): "text"}
+        guessed = [answer("Keep both as written, in one column of text", as_text)]
+    held = numbers[0]
+    shown = listed(_values(held)) if held.distinct <= 6 else f"{held.low:g} to {held.high:g}"
+    return [
+        Conflict(
+            "number_or_class",
+            f"{name!r} holds numbers in {listed(p.source for p in numbers)} ({shown}), but classes "
+            f"in {listed(p.source for p in classes)} ({listed(levels or classes[0].sample)}).",
+            name,
+            tuple(profile.source for profile in (*numbers, *classes)),
+            (*evident, draft.apart(name, classes if first_is_number else numbers), *guessed),
+        )
+    ]
+
+
+def _together(each: list[list[Answer]]) -> list[Answer]:
+    """Join the sources' first answers into one, then their second ones, and so on."""
+    return [
+        Answer("; ".join(one.label for one in answers), "\n".join(one.lines for one in answers))
+        for answers in zip(*each, strict=False)
+    ]
+
+
+def _binning(numbers: list[Profile], levels: list[str]) -> dict[Path, Any]:
+    found = intervals(levels)
+    if found is None:
+        return {}
+    bins, closed = found
+    top = max(bins.values())
+    if any(p.low < lowest_limit(levels) or p.high > top for p in numbers):
+        return {}  # some numbers would have no class
+    limits = {
+        level: number(token(limit)) if limit < np.inf else limit for level, limit in bins.items()
+    }
+    # The last class holds its own upper limit, whichever side the others close on.
+    if closed == "left" and any(profile.high == top for profile in numbers):
+        limits[list(limits)[-1]] = np.inf
+    keys: dict[Path, Any] = {}
+    for profile in numbers:
+        keys[path(profile, "bins")] = limits
+        if closed == "left":
+            keys[path(profile, "closed")] = closed
+    return keys
+
+
+def likely_levels(draft: Draft, name: str, profiles: Sequence[Profile]) -> dict[Path, Any]:
+    """The `recode` keys for levels that probably stand for those of an earlier source."""
+    keys: dict[Path, Any] = {}
+    known: dict[str, None] = {}
+    for profile in profiles:
+        pairs = {}
+        if known and not _vouched(draft, profile):
+            pairs = likely_pairs(profile.counts, known, name)
+        if pairs:
+            keys |= draft.recoding(profile, pairs)
+        known |= {level: None for level in profile.counts if level not in pairs}
+    return keys

@@ -1,0 +1,170 @@
+"""What a plan has to say, with one finding for each kind of decision however many it made."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from rapidfuzz.distance import OSA
+
+from comimp_nb.align import convert
+from comimp_nb.align.column import Column
+from comimp_nb.align.draft import Draft, Path
+from comimp_nb.align.matching import Proposal
+from comimp_nb.align.scales import formula
+from comimp_nb.align.spelling import level_key, number, token
+from comimp_nb.errors import ComImpError, counted, listed, unknown
+from comimp_nb.findings import Finding, Severity
+from comimp_nb.recipe import line
+
+_SHOWN = 6
+_TITLES = {
+    "matched": "Matched by name or by the recipe",
+    "converted": "Converted",
+    "binned": "Put into classes",
+    "recoded": "Recoded",
+    "missing_code": "Counted as gaps",
+    "text_numbers": "Read as numbers from text",
+    "fixed_fill": "Gaps given a fixed value",
+    "left_gaps": "Gaps left unfilled",
+    "dropped": "Dropped by the recipe",
+    "role": "Kept, but neither filled nor used to fill",
+}
+#: A decision's kind, source, column and description.
+Decision = tuple[str, str | None, str, str]
+
+
+def check_values(draft: Draft) -> None:
+    """Refuse a `recode` or `missing` of a value that is absent but very like one that is there."""
+    for source, rules in draft.recipe.sources.items():
+        frame = draft.tables[source].frame
+        for own, rule in rules.items():
+            named = [*(rule.recode or ()), *map(token, rule.missing or ())]
+            words = [value for value in named if number(value) is None]
+            if not words or own not in frame or not convert.is_text(frame[own].dtype):
+                continue
+            held = {token(value) for value in convert.distinct(convert.typed(frame[own]))[1]}
+            held |= {value.strip() for value in held}
+            # Later data may well lack a level. Only one with an unclaimed twin is a typo.
+            unclaimed = held - {*named, *map(token, (rule.recode or {}).values())}
+            for value in words:
+                if value not in held and (twins := _twins(value, unclaimed)):
+                    raise ComImpError(f"In {source!r}, {own!r}: {unknown('value', value, twins)}")
+
+
+def _twins(value: str, others: set[str]) -> list[str]:
+    spelled, slips = level_key(value), int(len(value) > 3 and value.isalpha())
+    return sorted(o for o in others if OSA.distance(spelled, level_key(o)) <= slips)
+
+
+def of_plan(
+    draft: Draft,
+    columns: Mapping[str, Column],
+    likely: Sequence[Proposal],
+    likely_levels: Mapping[Path, Any],
+) -> Iterator[Finding]:
+    """The findings of a plan: what was left open, then what was done."""
+    target = draft.recipe.target
+    if likely:
+        lost_target = any(one.combined == target for one in likely)
+        pairs = [f"{o.name!r} in {o.source!r} with {o.combined!r} ({o.reason})" for o in likely]
+        yield Finding(
+            "likely_match",
+            f"These columns probably match, but were kept apart: {_some(pairs)}. "
+            "To match them, use suggest() or --accept.",
+            "warning" if lost_target else "caution",
+            tuple(dict.fromkeys(one.source for one in likely)),
+            tuple(dict.fromkeys(one.combined for one in likely)),
+        )
+    if likely_levels:
+        lines = [line(where, pairs) for where, pairs in likely_levels.items()]
+        yield Finding(
+            "likely_levels",
+            "Some levels probably mean the same, but were kept apart. To join them, use suggest() "
+            f"or --accept, or add to the recipe: {_some(lines)}",
+            "caution",
+            tuple(dict.fromkeys(where[1] for where in likely_levels)),
+            tuple(dict.fromkeys(draft.combined(w[1], w[2]) or w[2] for w in likely_levels)),
+        )
+    yield from _absences(draft, columns)
+    decisions = defaultdict(list)
+    for decision in (*_of_sources(draft), *_of_columns(draft, columns)):
+        decisions[decision[0]].append(decision)
+    for kind, title in _TITLES.items():
+        if made := decisions[kind]:
+            yield Finding(
+                kind,
+                f"{title}: {_some([text for *_, text in made], 2 * _SHOWN)}.",
+                "note",
+                tuple(dict.fromkeys(source for _, source, _, _ in made if source)),
+                tuple(dict.fromkeys(name for _, _, name, _ in made)),
+            )
+
+
+def _some(items: Sequence[str], most: int = _SHOWN) -> str:
+    rest = f"; and {len(items) - most:,} more" if len(items) > most else ""
+    return "; ".join(items[:most]) + rest
+
+
+def _absences(draft: Draft, columns: Mapping[str, Column]) -> Iterator[Finding]:
+    unused = (name for name, column in columns.items() if column.role != "feature")
+    if empty := [name for name in unused if not draft.profiles(name)]:
+        severity: Severity = "warning" if draft.recipe.target in empty else "caution"
+        message = f"Empty in every source, so kept as it is and not filled: {listed(empty)}."
+        yield Finding("empty_column", message, severity, columns=tuple(empty))
+    target = draft.recipe.target
+    if target and (lacking := [s for s in draft.tables if s not in draft.members[target]]):
+        message = (
+            f"The target {target!r} is absent from {counted(len(lacking), 'source')} "
+            f"({listed(lacking)}). Those rows help the fill, but no model learns from them."
+        )
+        yield Finding("no_target", message, "caution", tuple(lacking), (target,))
+
+
+def _of_sources(draft: Draft) -> Iterator[Decision]:
+    for source, rules in draft.recipe.sources.items():
+        for own, rule in rules.items():
+            name, where = draft.combined(source, own), f"{own!r} in {source!r}"
+            if rule.drop:
+                yield "dropped", source, own, where
+            if rule.fill is not None:
+                yield "fixed_fill", source, name or own, f"{where} ({rule.fill!r})"
+            if rule.keep_gaps:
+                yield "left_gaps", source, name or own, where
+            if name is not None:
+                for kind, text in _changes(draft, source, own, name):
+                    yield kind, source, name, f"{where} {text}"
+    for profile in draft.read_from_text():
+        unit = f" (in {profile.parsed.unit})" if profile.parsed and profile.parsed.unit else ""
+        name = draft.combined(profile.source, profile.name) or profile.name
+        yield "text_numbers", profile.source, name, f"{profile.name!r} in {profile.source!r}{unit}"
+
+
+def _changes(draft: Draft, source: str, own: str, name: str) -> Iterator[tuple[str, str]]:
+    rule, step = draft.rule(source, own), draft.step(source, own)
+    if own != name:
+        yield "matched", f"as {name!r}"
+    if step.factor != 1 or step.offset:
+        between = f"{rule.unit} to {draft.column(name).unit}, " if rule.factor is None else ""
+        yield "converted", f"({between if rule.unit else ''}{formula(step.factor, step.offset)})"
+    if rule.bins:
+        yield "binned", f"({listed(rule.bins)})"
+    if rule.recode:
+        yield "recoded", f"({_some([f'{a!r} as {b!r}' for a, b in rule.recode.items()], 4)})"
+    if rule.missing:
+        yield "missing_code", f"({listed(rule.missing)})"
+
+
+def _of_columns(draft: Draft, columns: Mapping[str, Column]) -> Iterator[Decision]:
+    for name, rule in draft.recipe.columns.items():
+        if rule.drop:
+            yield "dropped", None, name, repr(name)
+            continue
+        if rule.missing:
+            yield "missing_code", None, name, f"{name!r} ({listed(rule.missing)})"
+        if rule.fill is not None:
+            yield "fixed_fill", None, name, f"{name!r} ({rule.fill!r})"
+        if rule.keep_gaps:
+            yield "left_gaps", None, name, repr(name)
+        if columns[name].role not in ("feature", "target"):
+            why = draft.recipe.reasons.get(("column", name, "role"))
+            yield "role", None, name, f"{name!r} ({columns[name].role}{f': {why}' if why else ''})"

@@ -1,0 +1,226 @@
+"""From tables and a recipe to a plan: decide what is certain, propose the rest, or stop."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from comimp_nb import limits, progress
+from comimp_nb.align import codes, coding, fills, kinds, levels, notes, roles, scales
+from comimp_nb.align.column import Column
+from comimp_nb.align.convert import Step
+from comimp_nb.align.draft import Draft, Path, answer, path
+from comimp_nb.align.matching import Proposal, proposals
+from comimp_nb.align.plan import Plan, Route
+from comimp_nb.align.profile import Profile
+from comimp_nb.errors import ComImpError, listed
+from comimp_nb.findings import Answer, Conflict, ranked
+from comimp_nb.recipe import ReadOptions, Recipe
+from comimp_nb.recipe.recipe import keys_of
+from comimp_nb.tables import Table
+
+# An answer can uncover a conflict, as when text becomes numbers in another unit, but not forever.
+_ROUNDS = 8
+_MODELLED = ("feature", "target")
+
+
+def plan(tables: Mapping[str, Table], recipe: Recipe, accept: bool = False) -> Plan:
+    """Decide how the sources' columns line up. With `accept`, take whatever is likely too.
+
+    Bad input raises `ComImpError`; conflicts are returned in the plan.
+    """
+    draft = Draft(tables, recipe)
+    limits.check("The combined columns", len(draft.members), limits.COLUMNS, "Drop some first.")
+    notes.check_values(draft)
+    likely = proposals(draft)
+    if accept and likely:
+        reasons = {one.path: f"likely ({one.confidence:.2f}): {one.reason}" for one in likely}
+        draft.decide({one.path: one.combined for one in likely}, reasons)
+        draft.regroup()
+        likely = ()
+    review = _Review(draft, likely, accept)
+    for _ in range(_ROUNDS):
+        if not (accept and review.conflicts):
+            break
+        _take_first_answers(draft, review.conflicts)
+        review = _Review(draft, likely, accept)
+    return review.plan()
+
+
+def _take_first_answers(draft: Draft, conflicts: Sequence[Conflict]) -> None:
+    """Answer one conflict a column, since its other conflicts may depend on that answer."""
+    keys: dict[Path, Any] = {}
+    reasons: dict[Path, str] = {}
+    first: dict[str, str] = {}
+    for conflict in conflicts:
+        if first.setdefault(conflict.column, conflict.kind) == conflict.kind:
+            answered = keys_of(conflict.answers[0].lines)
+            keys |= answered
+            reasons[next(iter(answered))] = f"the likeliest answer. {conflict.message}"
+    draft.decide(keys, reasons)
+    if any(where[-1] == "name" for where in keys):
+        draft.regroup()
+
+
+class _Review:
+    """One pass over the combined columns, which writes the certain decisions into the draft."""
+
+    def __init__(self, draft: Draft, likely: tuple[Proposal, ...], accept: bool) -> None:
+        self.draft, self.likely, self.accept = draft, likely, accept
+        self.conflicts: list[Conflict] = self._nothing_shared()
+        self.columns: dict[str, Column] = {}
+        self.inferred: dict[str, str] = {}
+        self.likely_levels: dict[Path, Any] = {}
+        self._measured: dict[str, list[Profile]] = {}
+        with draft.batched():
+            for name in draft.members:
+                self._decide_certain(name)
+        for name in progress.steps(draft.members, "Lining up columns"):
+            self.columns[name] = self._column(name)
+        self.conflicts += scales.hidden_units(draft, self._measured)
+        self.conflicts = _without_repeats(self.conflicts)
+
+    def _nothing_shared(self) -> list[Conflict]:
+        draft = self.draft
+        shared = any(len(owners) > 1 for owners in draft.members.values())
+        if shared or len(draft.tables) < 2 or draft.recipe.disjoint:
+            return []
+        answers = [answer("Stack them anyway; gaps get averages", {("disjoint",): True})]
+        hint = "Name the columns that belong together in the recipe."
+        if self.likely:
+            answers.insert(0, Answer("Match them", "\n".join(one.lines for one in self.likely)))
+            pairs = (f"{one.name!r} with {one.combined!r}" for one in self.likely[:10])
+            hint = f"Likely matches: {', '.join(pairs)}."
+        held = "; ".join(f"{s!r} has {listed(names)}" for s, names in [*draft.holders.items()][:4])
+        message = f"The sources have no column in common: {held}. {hint}"
+        return [Conflict("no_overlap", message, "", tuple(draft.tables), tuple(answers))]
+
+    def _decide_certain(self, name: str) -> None:
+        draft = self.draft
+        profiles = draft.profiles(name)
+        if all(profile.numeric for profile in profiles):
+            if conflict := scales.declared_units(draft, name, profiles):
+                self.conflicts.append(conflict)
+            return
+        if draft.column(name).kind == "text" or self._role(name, profiles)[0] not in _MODELLED:
+            return
+        changes = levels.respellings(profiles, draft.column(name).levels or ())
+        for profile in profiles:
+            if profile.source in changes:
+                keys = draft.recoding(profile, changes[profile.source])
+                known = draft.recipe.reasons.get(path(profile, "recode"))
+                draft.decide(keys, dict.fromkeys(keys, known or "the same levels, spelled alike"))
+
+    def _role(self, name: str, profiles: Sequence[Profile]) -> tuple[str, str]:
+        rule = self.draft.column(name)
+        if name == self.draft.recipe.target:
+            return "target", ""
+        if rule.role:
+            return rule.role, ""
+        if rule.kind in ("text", "date"):
+            return "carried", ""
+        if not profiles:
+            return "feature" if fills.is_filled(self.draft, name) else "carried", ""
+        if rule.kind or rule.levels:
+            return "feature", ""
+        return roles.infer(name, profiles)
+
+    def _column(self, name: str) -> Column:
+        draft = self.draft
+        profiles, rule = draft.profiles(name), draft.column(name)
+        role, reason = self._role(name, profiles)
+        may_measure = role in _MODELLED or reason == roles.TOO_MANY
+        if may_measure and (conflict := codes.odd_cells(draft, name, profiles)):
+            self.conflicts.append(conflict)
+            role, reason = (role, "") if role in _MODELLED else ("feature", "")
+            profiles = [profile.numbers or profile for profile in profiles]
+            profiles = [profile for profile in profiles if profile.form != "empty"]
+        if reason:
+            self.inferred[name] = reason
+        if role in _MODELLED and profiles:
+            profiles = self._compare(name, profiles)
+        unit = rule.unit or next(filter(None, map(draft.final_unit, profiles)), None)
+        return kinds.describe(name, profiles, rule, role, unit)
+
+    def _compare(self, name: str, profiles: list[Profile]) -> list[Profile]:
+        """Look for conflicts in one column, and return the profiles that decide its type."""
+        draft = self.draft
+        numbers = [profile for profile in profiles if profile.numeric]
+        if missing := codes.missing_codes(draft, name, numbers):
+            self.conflicts.append(missing)
+        if len(profiles) == 1:
+            return profiles
+        if conflicts := coding.coding_conflicts(draft, name, profiles):
+            self.conflicts += conflicts
+            # Until it is settled, a number against classes has no levels to list.
+            return [p for p in profiles if not p.numeric] or profiles
+        if len(numbers) == len(profiles):
+            if not draft.column(name).levels and draft.column(name).kind != "category":
+                self._measured[name] = profiles
+        elif keys := coding.likely_levels(draft, name, profiles):
+            if not self.accept:
+                self.likely_levels |= keys
+                return profiles
+            draft.decide(keys, dict.fromkeys(keys, "likely: the levels abbreviate each other"))
+            return draft.profiles(name)
+        return profiles
+
+    def plan(self) -> Plan:
+        draft, columns = self.draft, self.columns
+        if not columns:
+            raise ComImpError("The recipe drops every column. Keep at least one.")
+        roles_found = {("column", name, "role"): columns[name].role for name in self.inferred}
+        draft.decide(roles_found, {where: self.inferred[where[1]] for where in roles_found})
+        fixed, left = fills.stated_fills(draft, columns)
+        holders = draft.holders
+        findings = notes.of_plan(draft, columns, self.likely, self.likely_levels)
+        source_column = "source"
+        while source_column in columns:
+            source_column += "_name"
+        return Plan(
+            _completed(draft),
+            columns,
+            holders,
+            ranked(findings),
+            tuple(self.conflicts),
+            self.likely,
+            source_column,
+            fixed,
+            left,
+            {source: _routes(draft, source) for source in draft.tables},
+        )
+
+
+def _without_repeats(conflicts: list[Conflict]) -> list[Conflict]:
+    """Drop a conflict whose likeliest answer an earlier one gives, so that lines never repeat."""
+    first: dict[str, Conflict] = {}
+    for conflict in conflicts:
+        first.setdefault(conflict.answers[0].lines, conflict)
+    return list(first.values())
+
+
+def _completed(draft: Draft) -> Recipe:
+    options = {
+        source: table.options if table.path else draft.recipe.reading(source)
+        for source, table in draft.tables.items()
+    }
+    return replace(
+        draft.recipe,
+        reads={source: used for source, used in options.items() if used != ReadOptions()},
+        found={source: tuple(t.frame.columns.tolist()) for source, t in draft.tables.items()},
+    )
+
+
+def _routes(draft: Draft, source: str) -> dict[str, Route]:
+    routes: dict[str, Route] = {}
+    for own in draft.tables[source].frame.columns.tolist():
+        name = draft.combined(source, own)
+        if name is None:
+            routes[own] = None, Step()
+            continue
+        profile, step = draft.profile(source, own), draft.step(source, own)
+        if read := profile.parsed:
+            decimal = read.decimal or step.decimal
+            step = replace(step, parses=not read.odd, unit=step.unit or read.unit, decimal=decimal)
+        if name != own or step.alters or step.parses or step.decimal:
+            routes[own] = name, step
+    return routes

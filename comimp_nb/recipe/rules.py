@@ -1,0 +1,145 @@
+"""What a recipe can say about a column, and the check of each value. None means "not said"."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Integral, Real
+from typing import Any
+
+from comimp_nb import limits
+from comimp_nb.errors import ComImpError, unknown
+
+Value = str | int | float | bool
+
+ROLES = ("feature", "target", "id", "group", "weight", "carried")
+KINDS = ("float", "integer", "boolean", "category", "text", "date")
+
+
+@dataclass(frozen=True)
+class SourceRule:
+    """What happens to one source's column on its way into the combined table, in this order."""
+
+    drop: bool | None = None
+    name: str | None = None
+    missing: tuple[Value, ...] | None = None
+    real: tuple[Value, ...] | None = None
+    recode: Mapping[str, Value] | None = None
+    unit: str | None = None
+    factor: float | None = None
+    offset: float | None = None
+    bins: Mapping[str, float] | None = None
+    closed: str | None = None
+    fill: Value | None = None
+    keep_gaps: bool | None = None
+
+
+@dataclass(frozen=True)
+class ColumnRule:
+    """What a combined column is, and what holds for it in every source."""
+
+    drop: bool | None = None
+    role: str | None = None
+    scope: str | None = None
+    kind: str | None = None
+    levels: tuple[Value, ...] | None = None
+    ordered: bool | None = None
+    unit: str | None = None
+    missing: tuple[Value, ...] | None = None
+    fill: Value | None = None
+    keep_gaps: bool | None = None
+
+
+def stated(rule: Any) -> dict[str, Any]:
+    """The keys that a rule sets."""
+    return {key: value for key, value in vars(rule).items() if value is not None}
+
+
+def checked(key: str, value: object, where: str) -> Any:
+    """The value of a key in its frozen form, or an error that says what the key takes."""
+    if key in _CHOICES:
+        if value not in _CHOICES[key]:
+            raise ComImpError(f"{where}: {unknown(key, value, _CHOICES[key])}")
+        return value
+    valid, wanted = _CHECKS[key]
+    if not valid(value):
+        raise ComImpError(f"{where} must be {wanted}, not {str(value)[:80]!r}.")
+    if isinstance(value, list | tuple):
+        if key == "levels":
+            limits.check(where, len(value), limits.LEVELS, "Group the rare levels with `recode`.")
+        return tuple(value)
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return int(value) if isinstance(value, Integral) else float(value)
+    return value
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and value != ""
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and abs(float(value)) < math.inf
+
+
+def _is_value(value: object) -> bool:
+    return isinstance(value, str | bool) or _is_number(value)
+
+
+def _is_values(value: Any) -> bool:
+    return isinstance(value, list | tuple) and all(map(_is_value, value))
+
+
+def _is_count(value: Any) -> bool:
+    return _is_number(value) and isinstance(value, Integral)
+
+
+def _is_bins(value: Any) -> bool:
+    if not isinstance(value, Mapping) or not value:
+        return False
+    edges = list(value.values())
+    numeric = all(_is_number(edge) or edge == math.inf for edge in edges)
+    return numeric and all(low < high for low, high in pairwise(edges))
+
+
+_CHOICES = {
+    "role": ROLES,
+    "kind": KINDS,
+    "scope": ("source", "global"),
+    "closed": ("right", "left"),
+    "reduce_method": ("pca", "select"),
+}
+_FLAG = (lambda value: isinstance(value, bool), "true or false")
+_NAME = (_is_text, "a name in quotes")
+_CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "target": _NAME,
+    "imputer": _NAME,
+    "name": _NAME,
+    "unit": (lambda value: isinstance(value, str), 'a unit in quotes, such as "kg"'),
+    "disjoint": _FLAG,
+    "drop": _FLAG,
+    "ordered": _FLAG,
+    "keep_gaps": _FLAG,
+    "seed": (lambda v: _is_count(v) and 0 <= v < 2**32, "a whole number from 0 to 4294967295"),
+    "reduce": (
+        lambda v: v >= 1 if _is_count(v) else _is_number(v) and 0 < v <= 1,
+        "a share of the variance, such as 0.95, or a count of components",
+    ),
+    "missing": (_is_values, 'a list of values, such as [999, "refused"]'),
+    "real": (_is_values, "a list of values, such as [99]"),
+    "levels": (
+        lambda v: _is_values(v) and 0 < len(v) == len(set(v)),
+        'a list of different values, such as ["low", "high"]',
+    ),
+    "recode": (
+        lambda v: isinstance(v, Mapping) and all(map(_is_value, v.values())),
+        'old = new pairs, such as { F = "female", "1.5" = 2 }',
+    ),
+    "bins": (_is_bins, "classes with rising upper limits, such as { small = 20, large = inf }"),
+    "factor": (lambda v: _is_number(v) and v != 0, "a number other than 0"),
+    "offset": (_is_number, "a number"),
+    "fill": (_is_value, "one number, text, true or false"),
+    "found": (
+        lambda v: isinstance(v, list | tuple) and all(isinstance(name, str) for name in v),
+        "a list of column names",
+    ),
+}
