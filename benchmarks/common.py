@@ -44,7 +44,8 @@ def real_table(name: str) -> pd.DataFrame:
     """The complete rows of one of `TABLES`."""
     if name in SKLEARN_TABLES:
         return getattr(datasets, f"load_{name}")(as_frame=True).data
-    return r_table(R_TABLES[name], name).dropna().reset_index(drop=True)
+    table = r_table(R_TABLES[name], name)
+    return table.loc[:, table.isna().mean() < 0.1].dropna().reset_index(drop=True)
 
 
 def continuous(table: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import cache, reduce
 from typing import Any, Protocol, TypeVar
 
-import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 

@@ -1,0 +1,1 @@
+"""`combine`, `suggest` and their result, which tie the other layers together."""

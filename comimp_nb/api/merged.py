@@ -1,0 +1,219 @@
+"""The result of `combine`."""
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from comimp_nb import progress
+from comimp_nb.align import Plan
+from comimp_nb.api import quality
+from comimp_nb.atomic import atomic_path
+from comimp_nb.findings import Finding
+from comimp_nb.impute.rows import Array
+from comimp_nb.merge.encoder import Encoder
+from comimp_nb.merge.estimator import ComImp
+from comimp_nb.recipe import Recipe
+from comimp_nb.tables import write
+
+if TYPE_CHECKING:
+    from comimp_nb.learn import Evaluation
+
+
+class Merged:
+    """One complete table, and the record of how it was made. In a notebook it shows its report.
+
+    Attributes
+    ----------
+    data : DataFrame
+        The source, carried columns, features and target, with rows in the order given.
+    X, y, source : DataFrame, Series or None, Series
+        The features, the target (never filled) and each row's source.
+    filled : DataFrame
+        True where a cell of `X` was filled.
+    findings : tuple of Finding
+        What was done and what to look at, most important first.
+    recipe : Recipe
+        Every decision, enough to repeat the merge.
+    model : ComImp
+        The fitted transformer, with the `loadings_` and `explained_variance_ratio_` of `reduce`.
+    """
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        model: ComImp,
+        others: pd.DataFrame,
+        values: Array,
+        given: Array,
+        inputs: tuple[Path, ...],
+    ) -> None:
+        """Fill `values`, in place unless they are reduced. `given` marks the sources' own gaps."""
+        self.encoder, self.model, self.inputs = encoder, model, inputs
+        self.findings: tuple[Finding, ...] = ()
+        self.evaluation: Evaluation | None = None
+        self._others, self._given = others, given
+
+        reduced = model.filler_.reduced(values)
+        self._unreduced = None if reduced is values else values
+        untouched = reduced is values and not self.plan.fixed_fills
+        self._gaps = given if untouched else np.isnan(reduced)
+        encoder.fill(model, reduced, self.codes)
+        filled = np.isfinite(reduced)
+        if untouched:
+            filled &= given
+        else:
+            kept = model.filler_.kept
+            filled &= np.hstack([given[:, kept], self._gaps[:, len(kept) :]])
+
+        # The public frames are copy-on-write views, so editing one cannot corrupt the others.
+        self._X = model.codec_out_.decode(reduced)
+        self.X = self._X.copy(deep=False)
+        self.data = self.assemble(self._X)
+        self.filled = pd.DataFrame(filled, columns=self.X.columns, copy=False)
+        self.source = others[self.plan.source_column]
+        self.y = None if self.recipe.target is None else others[self.recipe.target]
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.plan.recipe
+
+    @property
+    def plan(self) -> Plan:
+        return self.encoder.plan
+
+    @property
+    def codes(self) -> Array:
+        """Each row's source, as its position among the sources."""
+        return self._others[self.plan.source_column].cat.codes.to_numpy()
+
+    @property
+    def features(self) -> pd.DataFrame:
+        """The features, lined up and stacked, before any model filled or reduced them."""
+        return self.encoder.codec.decode(self.values())
+
+    @property
+    def stacked(self) -> pd.DataFrame:
+        """The whole table, likewise."""
+        return self.assemble(self.features)
+
+    @cached_property
+    def coverage(self) -> pd.DataFrame:
+        """The share of each source's rows that has each column; NaN where it lacks the column."""
+        edges = np.searchsorted(self.codes, np.arange(len(self.encoder.sources) + 1))
+        others = self._others[self.encoder.others].isna().to_numpy()
+        names = pd.Index([*self.encoder.codec.names, *self.encoder.others])
+        shares = np.empty((len(edges) - 1, len(names)))
+        for row, source in enumerate(self.encoder.sources):
+            rows = slice(edges[row], edges[row + 1])
+            gaps = np.concatenate([self._given[rows].mean(axis=0), others[rows].mean(axis=0)])
+            shares[row] = np.where(names.isin(self.plan.holders[source]), 1 - gaps, np.nan)
+        return pd.DataFrame(shares, self.encoder.sources, names)[list(self.plan.columns)]
+
+    def transform(self, rows: Any, source: str | None = None) -> pd.DataFrame:
+        """Make new raw rows like `X`, with the fitted recipe and imputer.
+
+        `source` says whose names, units and codes the rows use. Differences from the training
+        rows, such as a new level, are reported as warnings.
+        """
+        with progress.shown():
+            values, index = self.encoder.encode_raw(rows, source)
+            values = self.model.filler_.reduced(values)
+            self.encoder.fill(self.model, values, self.encoder.codes(source, len(values)))
+        return self.model.codec_out_.decode(values, index)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the table (.csv, .tsv, .parquet, .xlsx), the report (.html) or the recipe (.toml).
+
+        The file appears whole or not at all, and never replaces an input.
+        """
+        suffix = Path(path).suffix.lower()
+        if suffix not in (".html", ".htm", ".toml"):
+            write(self.data, path, self.inputs)
+            return
+        with atomic_path(path, self.inputs) as temporary:
+            text = self.recipe.to_toml() if suffix == ".toml" else _describe().report_html(self)
+            temporary.write_text(text, encoding="utf-8")
+
+    def recovery(self) -> pd.DataFrame:
+        """How well each source's gaps in each column can be recovered, by hiding known cells.
+
+        `score` is the share of the error of the column's mean (or commonest level) that the fill
+        removes: 1 is perfect, 0 is no better, NaN means too few known cells to tell.
+        """
+        return self._recovery.copy()
+
+    def compare_imputers(self, imputers: Iterable[Any] | None = None) -> "quality.Comparison":
+        """Error and time of each imputer on this data, hiding known cells in its gap patterns."""
+        with progress.shown():
+            return quality.compare(self, imputers)
+
+    def intervals(self, level: float = 0.9) -> "quality.Intervals":
+        """`low` and `high` bounds for the numeric columns of `X`, from the Gaussian model."""
+        return quality.intervals(self, level)
+
+    def drivers(self, column: str, source: str | None = None, row: int | None = None) -> pd.Series:
+        """The observed columns behind the fills of `column`, in one source or in one row.
+
+        Each value is how far the linear fill moves, in standard deviations, per standard
+        deviation of that column. The strongest come first.
+        """
+        return quality.drivers(self, column, source, row)
+
+    def evaluate(self, model: Any = None, *args: Any, **options: Any) -> "Evaluation":
+        """Did combining help each source's model? See `comimp_nb.api.learning.evaluate`."""
+        with progress.shown():
+            self.evaluation = evaluation = _learning().evaluate(self, model, *args, **options)
+        return evaluation
+
+    def fit(self, model: Any = None, **options: Any) -> Any:
+        """A predictor that pools as far as it helps. See `comimp_nb.api.learning.fit`."""
+        with progress.shown():
+            return _learning().fit(self, model, **options)
+
+    def draws(self, m: int = 20, **options: Any) -> Any:
+        """`m` imputations, for `pool`. See `comimp_nb.api.learning.draws`."""
+        with progress.shown():
+            return _learning().draws(self, m, **options)
+
+    def assemble(self, X: pd.DataFrame) -> pd.DataFrame:
+        """A table like `data`, around other features."""
+        return self.encoder.assemble(self._others, X)
+
+    def values(self) -> Array:
+        """`features` as a float matrix with gaps."""
+        return self.unfilled() if self._unreduced is None else self._unreduced.copy()
+
+    def unfilled(self, rows: Array | slice = slice(None)) -> Array:
+        """Rows of `X` as a float matrix, with the gaps that the model filled open again."""
+        values = self.model.codec_out_.encode(self._X.iloc[rows])
+        np.copyto(values, np.nan, where=self._gaps[rows])
+        return values
+
+    @cached_property
+    def _recovery(self) -> pd.DataFrame:
+        with progress.shown():
+            return quality.recovery(self)
+
+    def __repr__(self) -> str:
+        return _describe().summary(self)
+
+    def _repr_html_(self) -> str:
+        return _describe().report_fragment(self)
+
+
+# Plotting and model selection are slow to import, and a plain merge needs neither.
+def _describe() -> Any:
+    from comimp_nb.api import describe
+
+    return describe
+
+
+def _learning() -> Any:
+    from comimp_nb.api import learning
+
+    return learning
