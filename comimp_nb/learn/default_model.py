@@ -1,0 +1,197 @@
+"""The model used when the user names none: ridge regression that bends where the data ask for it.
+
+Three ridge regressions run in turn, each on what the last left over: straight lines, a bent line
+for each column, and smooth bumps for interactions. Leave-one-out error sets each one's penalty and
+drops a stage that does not help, so that a dozen rows get little more than a mean. Everything is
+in closed form, which matters because a verdict fits it dozens of times. It keeps no training row.
+"""
+
+from typing import Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
+from comimp_nb.impute.base import Array
+
+PENALTIES = np.logspace(-6, 2, 17)  # times the mean eigenvalue of the Gram matrix
+KNOTS = (-0.8, 0.0, 0.8)  # in standard deviations
+CURVED_COLUMNS = 40
+CURVED_ROWS = (30, 20_000)  # fewer cannot show a curve; more would add little
+BUMPS = (96, 256)
+BLOCK = 20_000
+
+
+class _Stages(BaseEstimator):
+    """The three stages, for one or several numeric outputs."""
+
+    def __init__(self, random_state: int = 0) -> None:
+        self.random_state = random_state
+
+    def _learn(self, X: Array, Y: Array, weights: Array) -> Array:
+        """Fit, and return each row's leave-one-out prediction."""
+        rng = np.random.default_rng(self.random_state)
+        Z = self._learn_scale(X, weights)
+        self.mean_ = weights @ Y / len(Y)
+        self.lines_, left = _ridge(Z, Y - self.mean_, weights)
+        self.curves_: list[tuple[str, Array, Array]] = []
+        if len(X) >= CURVED_ROWS[0]:
+            rows = rng.permutation(len(X))[: CURVED_ROWS[1]]
+            left[rows] = self._learn_curves(Z[rows], left[rows], weights[rows], rng)
+        return Y - left
+
+    def _learn_scale(self, X: Array, weights: Array) -> Array:
+        low, high = X.min(axis=0), X.max(axis=0)
+        # A wild value in a new row counts as no more than somewhat past the training range.
+        self.bounds_ = low - (high - low) / 2, high + (high - low) / 2
+        self.centre_ = weights @ X / len(X)
+        Z = X - self.centre_
+        spread = np.sqrt(np.einsum("i,ij,ij->j", weights, Z, Z) / len(X))
+        varies = high - low > 1e-9 * np.abs(self.centre_)
+        self.scale_ = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+        Z *= self.scale_
+        return Z
+
+    def _learn_curves(
+        self, Z: Array, left: Array, weights: Array, rng: np.random.Generator
+    ) -> Array:
+        strength = np.abs(self.lines_).sum(axis=1) + (self.scale_ > 0)
+        self.curved_ = np.argsort(-strength, kind="stable")[:CURVED_COLUMNS]
+        Z = Z[:, self.curved_]
+        # A column of two values has no curve of its own.
+        self.bent_ = ((Z.min(axis=0) < Z) & (Z.max(axis=0) > Z)).any(axis=0)
+        # Bumps sit midway between random rows: where the data are, without being data.
+        count = min(len(Z) // 3, int(np.clip(len(Z) // 40, *BUMPS)))
+        self.bumps_ = _tamed(Z[rng.permutation(len(Z))[: 2 * count]]).reshape(2, count, -1).mean(0)
+        for stage in ("bends", "bumps"):
+            basis = self._basis(stage, Z)
+            centre = weights @ basis / weights.sum()
+            slopes, rest = _ridge(basis - centre, left, weights)
+            if _clearly_smaller(rest, left, weights):
+                self.curves_.append((stage, centre, slopes))
+                left = rest
+        return left
+
+    def _basis(self, stage: str, Z: Array) -> Array:
+        if stage == "bends":
+            bent = _tamed(Z[:, self.bent_])
+            return np.hstack([Z, *(np.abs(bent - knot) for knot in KNOTS)])
+        Z = _tamed(Z)
+        squared = (Z**2).sum(axis=1)[:, None] - 2 * Z @ self.bumps_.T + (self.bumps_**2).sum(axis=1)
+        return np.exp(squared / -max(np.count_nonzero(self.scale_[self.curved_]), 1))
+
+    def _scores(self, X: Array) -> Array:
+        blocks = []
+        for start in range(0, len(X), BLOCK):
+            Z = (np.clip(X[start : start + BLOCK], *self.bounds_) - self.centre_) * self.scale_
+            scores = self.mean_ + Z @ self.lines_
+            for stage, centre, slopes in self.curves_:
+                scores += (self._basis(stage, Z[:, self.curved_]) - centre) @ slopes
+            blocks.append(scores)
+        return np.concatenate(blocks)
+
+
+class DefaultRegressor(RegressorMixin, _Stages):
+    """The default model for a numeric target. It trusts its input: finite float arrays."""
+
+    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
+        X, y, weights = _distinct(X, y, sample_weight)
+        self._learn(X, y[:, None], weights)
+        return self
+
+    def predict(self, X: Array) -> Array:
+        return self._scores(X)[:, 0]
+
+
+class DefaultClassifier(ClassifierMixin, _Stages):
+    """The default model for classes: the stages on indicators, then a logistic calibration."""
+
+    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        X, codes, weights = _distinct(X, codes, sample_weight)
+        Y = np.eye(len(self.classes_))[codes]
+        scores = self._learn(X, Y, weights) - self.mean_
+        self.slope_, self.offsets_ = _calibration(scores, Y, weights)
+        return self
+
+    def predict_proba(self, X: Array) -> Array:
+        return softmax(self.slope_ * (self._scores(X) - self.mean_) + self.offsets_, axis=1)
+
+    def predict(self, X: Array) -> Array:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+def _tamed(Z: Array) -> Array:
+    return np.clip(Z, -3, 3)
+
+
+def _distinct(X: Array, y: Array, weights: Array | None) -> tuple[Array, Array, Array]:
+    """Merge repeated rows into weights, since a copy would give a left-out row's answer away."""
+    mix = np.random.default_rng(0).random(X.shape[1])
+    _, first, which = np.unique(
+        np.einsum("ij,j->i", X, mix) + 1j * y, return_index=True, return_inverse=True
+    )
+    merged = np.bincount(which, weights)
+    return X[first].astype(float, copy=False), y[first], merged / merged.mean()
+
+
+def _ridge(Z: Array, Y: Array, weights: Array) -> tuple[Array, Array]:
+    """The slopes at the penalty with the least leave-one-out error, and those errors."""
+    root = np.sqrt(weights)[:, None]
+    A, B = Z * root, Y * root
+    wide = A.shape[1] > len(A)
+    values, vectors = np.linalg.eigh(A @ A.T if wide else A.T @ A)
+    kept = values > 1e-10 * values[-1]
+    best = np.zeros((Z.shape[1], Y.shape[1])), Y.copy()
+    if len(Z) < 4 or not kept.any():
+        return best
+    values, vectors = values[kept], vectors[:, kept]
+    U = vectors if wide else A @ (vectors / np.sqrt(values))
+    along = U.T @ B
+    shrink = values[:, None] / (values[:, None] + PENALTIES * values.mean())
+    # The mean was fitted too; without its leverage, wide data would seem to be fitted perfectly.
+    own = weights[:, None] / weights.sum()
+    free = np.maximum(1 - own - U**2 @ shrink, 1e-12) / (1 - own)
+    errors = sum(
+        (((B[:, [k]] - U @ (shrink * along[:, [k]])) / free) ** 2).sum(axis=0)
+        for k in range(B.shape[1])
+    )
+    choice = np.argmin(errors)
+    fitted = shrink[:, [choice]] * along
+    left = (B - U @ fitted) / free[:, [choice]] / root
+    if weights @ (left**2).sum(axis=1) >= (B**2).sum():
+        return best
+    if wide:
+        return A.T @ (U @ (fitted / values[:, None])), left
+    return vectors @ (fitted / np.sqrt(values)[:, None]), left
+
+
+def _clearly_smaller(new: Array, old: Array, weights: Array) -> bool:
+    """Whether the errors fell by more than half a standard error."""
+    fall = weights * (old**2 - new**2).sum(axis=1)
+    return bool(fall.mean() > 0.5 * fall.std() / np.sqrt(len(fall)))
+
+
+def _calibration(scores: Array, Y: Array, weights: Array) -> tuple[float, Array]:
+    """One slope and each class's offset that turn scores into log odds, by Newton's method."""
+    rows, classes = Y.shape
+    prior = (weights @ Y + 0.5) / (rows + 0.5 * classes)
+    # Platt's softened labels keep the slope finite when the classes are separable.
+    Y = (Y * rows + prior) / (rows + 1)
+    slope, offsets = 0.0, np.log(prior)
+    for _ in range(25):
+        P = softmax(slope * scores + offsets, axis=1)
+        weighted = P * weights[:, None]
+        centred = scores - (P * scores).sum(axis=1, keepdims=True)
+        error = (P - Y) * weights[:, None]
+        hessian = np.empty((classes + 1, classes + 1))
+        hessian[0, 0] = (weighted * centred**2).sum()
+        hessian[0, 1:] = hessian[1:, 0] = (weighted * centred).sum(axis=0)
+        hessian[1:, 1:] = np.diag(weighted.sum(axis=0)) - weighted.T @ P
+        gradient = np.append((error * scores).sum(), error.sum(axis=0))
+        step = np.linalg.solve(hessian + 1e-6 * np.eye(classes + 1), gradient)
+        step /= max(1.0, np.abs(step).max() / 3)
+        slope, offsets = slope - step[0], offsets - step[1:]
+        if np.abs(step).max() < 1e-3:
+            break
+    return (slope, offsets) if slope > 0 else (0.0, np.log(prior))
