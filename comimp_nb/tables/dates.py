@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from comimp_nb.tables.numbers import NUMBER_GAPS, matches
+from comimp_nb.tables.numbers import NUMBER_GAPS, distinct_cells, matches
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _TIME = r"(?:[ T:,]+(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?) ?(z|utc|[-+]\d\d(?::?\d\d)?)?)?"
@@ -45,8 +45,8 @@ def parse_dates(text: pd.Series, order: str | None = None) -> Dates:
 
     Two-digit years are read only when an order is stated: 69 to 99 as 19xx, the rest as 20xx.
     """
-    position, distinct = pd.factorize(text.astype("str"))
-    cells = pc.utf8_trim_whitespace(pa.array(distinct, pa.string()))
+    position, distinct = distinct_cells(text)
+    cells = pc.utf8_trim_whitespace(distinct)
     gap = pc.is_in(pc.utf8_lower(cells), pa.array([*NUMBER_GAPS, "nat"]))
     cells = pc.if_else(gap, None, cells)
     present = cells.drop_null()

@@ -133,5 +133,5 @@ def check_names(names: Sequence[str], reading: Reading) -> None:
 
 
 def check_width(columns: int, reading: Reading) -> None:
-    what = str(reading.error("columns"))
-    limits.check(what, columns, limits.COLUMNS, "If the rows are variables, transpose the table.")
+    fix = "If the rows are variables, transpose the table."
+    limits.check(f"Columns in {reading.title}", columns, limits.COLUMNS, fix)

@@ -43,8 +43,8 @@ class Numbers:
     if `clean`, or once the `odd` cells are settled. `odd` counts each cell that is neither a
     number nor a gap, commonest first; `count` is how many cells are numbers. `gaps` lists the
     words that were taken for gaps. `decimal` is the mark that the cells prove, if they do.
-    `ambiguous` holds cells such as '1,234' that either mark would explain; if `decimal` was not
-    given, those with a comma are also odd. `codes` says that the digits are identifiers: they
+    `ambiguous` holds cells such as '1,234' that either mark would explain; until `decimal` is
+    given they are odd, but for a plain '1.234'. `codes` says that the digits are identifiers: they
     have leading zeros or are too long for a number.
     """
 
@@ -70,9 +70,9 @@ def parse_numbers(
 
     `decimal` settles cells that could be read either way. `gaps` replaces the usual words for a gap.
     """
-    position, distinct = pd.factorize(text.astype("str"))
+    position, distinct = distinct_cells(text)
     counts = np.bincount(position[position >= 0], minlength=len(distinct))
-    cells = pc.utf8_trim_whitespace(pa.array(distinct, pa.string()))
+    cells = pc.utf8_trim_whitespace(distinct)
     parts = _split(cells)
     unit, fits = _common_unit(parts, counts)
 
@@ -80,10 +80,14 @@ def parse_numbers(
     either = spelt["."] & spelt[","] & matches(parts["digits"], "[.,]")
     proven = _proven_mark(spelt, counts)
     mark = proven or decimal or ("." if unit in ("$", "£", "₹") else None)
-    ambiguous = either & (proven is None) & (mark is None or mark == decimal)
+    ambiguous = either & (mark is None)
     valid = spelt[mark or "."]
     if mark is None:
         valid = valid & ~(either & matches(parts["digits"], ","))
+    elif mark == "," != decimal and not (valid & ~either & matches(parts["digits"], r"\.")).any():
+        # Beside 3,9 a cell 1.234 may be a slip of the finger, unless one like 1.234,5 is there too.
+        ambiguous = either & matches(parts["digits"], r"\.")
+        valid = valid & ~ambiguous
 
     plain = _plain(parts, valid, mark or ".")
     values = pc.cast(plain, pa.float64()).to_numpy(zero_copy_only=False, writable=True)
@@ -97,7 +101,7 @@ def parse_numbers(
     too_long = whole and bool((np.abs(values) >= 2.0**63).any())
     # An id such as 12E345 passes for a number, but not for a finite one.
     overflows = bool((np.isinf(values) & ~infinite).any())
-    padded = bool(matches(plain, r"^0\d+$").any())
+    padded = bool(matches(plain, r"^0(\d+$|\d\d\.)").any())
     exact = pc.cast(plain, pa.int64()) if whole and not too_long else pa.array(values)
     rows = pa.array(position, mask=~np.append(valid, False)[position])
     odd = np.flatnonzero(~valid & ~gap)
@@ -105,13 +109,20 @@ def parse_numbers(
     return Numbers(
         values=pd.Series(to_array(exact.take(rows)), index=text.index, name=text.name),
         count=int(counts[valid].sum()),
-        odd=dict(zip(distinct[odd].tolist(), counts[odd].tolist(), strict=True)),
+        odd=dict(zip(distinct.take(odd).to_pylist(), counts[odd].tolist(), strict=True)),
         unit=unit,
         gaps=tuple(filter(None, pc.unique(cells.filter(gap)).to_pylist())),
         decimal=proven,
         ambiguous=tuple(cells.filter(ambiguous)[:20].to_pylist()),
         codes=padded or too_long or overflows,
     )
+
+
+def distinct_cells(text: pd.Series) -> tuple[np.ndarray, pa.Array]:
+    """Each row's place among the distinct cells (-1 for a gap), and those cells."""
+    column = pa.table({"text": text.astype("str")}).column(0).cast(pa.string())
+    encoded = column.combine_chunks().dictionary_encode()
+    return pc.fill_null(encoded.indices, -1).to_numpy(), encoded.dictionary
 
 
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:

@@ -1,7 +1,5 @@
 """A loaded source, and the record that is kept while it is being read."""
 
-import json
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +8,7 @@ import pandas as pd
 
 from comimp_nb.errors import ComImpError
 from comimp_nb.findings import Finding, Severity
-from comimp_nb.recipe.reading import ReadOptions
+from comimp_nb.recipe import ReadOptions, line
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,26 +42,25 @@ class Reading:
         self, kind: str, message: str, severity: Severity = "note", columns: Iterable[str] = ()
     ) -> None:
         sources = () if self.name is None else (self.name,)
-        text = f"{self._title()}: {message}"
+        text = f"{self.title}: {message}"
         self.findings.append(Finding(kind, text, severity, sources, tuple(columns)))
 
     def error(self, message: str) -> ComImpError:
-        return ComImpError(f"{self._title()}: {message}")
+        return ComImpError(f"{self.title}: {message}")
 
     def line(self, option: str, value: object) -> str:
         """How the user states an option: a recipe line, or an argument of `read`."""
         if self.name is None:
             return f"{option}={value!r}"
-        bare = re.fullmatch(r"[A-Za-z0-9_-]+", self.name)
-        key = self.name if bare else json.dumps(self.name, ensure_ascii=False)
-        return f"sources.{key}.{option} = {json.dumps(value, ensure_ascii=False)}"
+        return line(("read", self.name, option), value)
 
     def table(self, frame: pd.DataFrame) -> Table:
         labels = {name: text for name, text in self.labels.items() if name in frame.columns}
         units = {name: text for name, text in self.units.items() if name in frame.columns}
         return Table(frame, labels, units, tuple(self.findings), self.options, self.path)
 
-    def _title(self) -> str:
+    @property
+    def title(self) -> str:
         if self.path is None:
             return str(self.name)
         return self.path.name if self.name is None else f"{self.name} ({self.path.name})"

@@ -20,10 +20,7 @@ import pyarrow.csv
 from comimp_nb import limits, progress
 from comimp_nb.atomic import PathLike, atomic_path
 from comimp_nb.errors import ComImpError, listed
-from comimp_nb.tables import formulas
-
-# Marks a workbook whose text cells are known to be meant as text.
-WORKBOOK_AUTHOR = "comimp-nb"
+from comimp_nb.tables import formulas, xlsx
 
 _CELLS_AT_ONCE = 1_000_000
 _COMPRESSORS: dict[str, Callable[..., Any]] = {
@@ -167,7 +164,7 @@ def _workbook(frame: pd.DataFrame, path: Path) -> None:
     table = _arrow(frame)
     options = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
     book = xlsxwriter.Workbook(path, options)
-    book.set_properties({"author": WORKBOOK_AUTHOR})
+    book.set_properties({"author": xlsx.AUTHOR})
     sheet = book.add_worksheet("data")
     sheet.freeze_panes(1, 0)
     writers = [_cell_writer(book, sheet, column) for column in table.columns]

@@ -1,0 +1,246 @@
+"""Delimited text. The first rows settle the layout; Arrow then splits the rest."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from comimp_nb import limits
+from comimp_nb.errors import counted
+from comimp_nb.recipe.reading import WHITESPACE
+from comimp_nb.tables import frames, grid
+from comimp_nb.tables.cells import is_value
+from comimp_nb.tables.columns import Style
+from comimp_nb.tables.footer import TAIL_ROWS
+from comimp_nb.tables.header import HEAD_ROWS, Header, find_header
+from comimp_nb.tables.separator import find_separator, split, tabbed
+from comimp_nb.tables.table import Reading
+
+_HEAD_BYTES = 2**20
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+
+
+def read_delimited(data: bytes, ending: str, reading: Reading) -> pd.DataFrame:
+    """Read UTF-8 text whose cells are separated by a character or by white space."""
+    if b"\0" in data:
+        raise reading.error("the file holds null bytes, so it is damaged or is not a text table.")
+    if b"\r" in data[:_HEAD_BYTES] and (
+        b"\n" not in data[:_HEAD_BYTES] or b"\r\r\n" in data[:_HEAD_BYTES]
+    ):
+        data = re.sub(b"\r+\n|\r", b"\n", data)
+    separator = reading.options.separator
+    if declared := re.match(rb'(?i)"?sep=([\t -~])"?[,;\t]*\r?\n', data):  # Excel's hint
+        data, separator = data[declared.end() :], separator or declared[1].decode()
+    data = data.removesuffix(b"\x1a")
+    if separator is None:
+        separator = find_separator(_head(data, reading)[0])
+        _report_separator(separator, ending, reading)
+    if separator == WHITESPACE:
+        data = tabbed(data)
+    return _read(data, separator, reading)
+
+
+def _read(data: bytes, separator: str, reading: Reading) -> pd.DataFrame:
+    delimiter = "\t" if separator == WHITESPACE else separator
+    text, whole = _head(data, reading)
+    lines = split(text, delimiter)
+    head, line_ends = [], [0]
+    for row in lines:
+        head.append(row)
+        line_ends.append(lines.line_num)  # type: ignore[attr-defined]
+    frames.check_width(max(map(len, head), default=0), reading)
+    style = _style(data, text, head, delimiter)
+    header = find_header(_with_row_names(head), reading, style.exact)
+
+    start = len("".join(islice(_lines(text), line_ends[header.start])).encode())
+    widths = Counter(len(row) for row in head[header.start :] if row)
+    width = max(widths, key=lambda width: (widths[width], width), default=0)
+    regular = None if whole else _split_regular(data, start, width, delimiter)
+    if regular is None:
+        rows = _split_any(data[start:], delimiter, line_ends[header.start], style, reading)
+    else:
+        rows = regular[1]
+    lengths = np.array([len(row) for row in rows], int)
+    columns = grid.to_columns(
+        rows, max(lengths.max(initial=width), len(header.names or ())), reading
+    )
+    if regular is not None:
+        columns, lengths = _prepend(regular[0], columns, lengths)
+    width = len(header.names) if header.names is not None else width
+    style = replace(style, ragged=bool(np.ptp(lengths)) if len(lengths) else False)
+    end = grid.table_end(columns, style, reading)
+    _check_ragged(columns, lengths[:end], width, header, data, separator, reading)
+    return grid.to_frame(columns, end, header, style, reading)
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
+
+
+def _head(data: bytes, reading: Reading) -> tuple[str, bool]:
+    """The first lines, fewer of them in a very wide file, and whether they are the whole file."""
+    end = 0
+    for line in range(HEAD_ROWS + (reading.options.skip_rows or 0)):
+        end = data.find(b"\n", end) + 1
+        if end in (0, len(data)):
+            return data.decode(), True
+        if end > _HEAD_BYTES and line > 10 + (reading.options.skip_rows or 0):
+            break
+    return data[:end].decode(), False
+
+
+def _style(data: bytes, text: str, head: list[list[str]], separator: str) -> Style:
+    """Programs such as R and this one quote names and text, but neither numbers nor gaps."""
+    rows = [row for row in head if row]
+    names = ['"{}"'.format(name.replace('"', '""')) for name in rows[0]] if rows else []
+    if not text.startswith(separator.join(names)) or len(names) < max(map(len, rows), default=1):
+        return Style(separator)
+    bare = _QUOTED.sub("", text).replace(separator, "").strip()
+    numbers = [cell for row in rows[1:3] for cell in row if is_value(cell)]
+    if not bare and (numbers or '""' in text):  # everything is quoted, so quotes say nothing
+        return Style(separator)
+    if sum(is_value(name) for name in rows[0]) and not bare:
+        return Style(separator)
+    return Style(separator, exact=True, meant=cache(lambda word: f'"{word}"'.encode() in data))
+
+
+def _with_row_names(head: list[list[str]]) -> list[list[str]]:
+    """R's write.table gives the column of row names no cell in the header."""
+    rows = [row for row in head[1:] if row]
+    if not rows or not head[0] or any(len(row) != len(head[0]) + 1 for row in rows):
+        return head
+    distinct = len({row[0] for row in rows}) == len(rows)
+    counting = [row[0] for row in rows[:3]] == ["1", "2", "3"]
+    title = len(head[0]) == 1 and not (counting and is_value(rows[0][1]))
+    if title or not distinct or not any(row[-1] for row in rows):
+        return head
+    return [["", *head[0]], *head[1:]] if counting or not is_value(rows[0][0]) else head
+
+
+def _split_regular(
+    data: bytes, start: int, width: int, separator: str
+) -> tuple[grid.Columns, list[list[str]]] | None:
+    """Arrow's columns and the last rows, where notes may be; None if the rest is irregular."""
+    quoted = data.find(b'"', start) >= 0
+    stop = len(data)
+    for _ in range(TAIL_ROWS):
+        previous = data.rfind(b"\n", start, stop - 1) + 1
+        if not previous or len(data) - previous > _HEAD_BYTES // 8:
+            break
+        stop = previous
+    body = pa.py_buffer(data).slice(start, stop - start)
+    if not width or not body.size or (quoted and data.count(b'"', start, stop) % 2):
+        return None
+    names = [str(number) for number in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            body,
+            pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**22, 2000 * width)),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=width > 1
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+        tail = list(split(data[stop:].decode(), separator, strict=True))
+    except (pa.ArrowInvalid, csv.Error):
+        return None
+    # Arrow lets a stray quote swallow the lines after it, and keeps a quote that follows a space.
+    padded = quoted and f'{separator} "'.encode() in data[start : start + _HEAD_BYTES]
+    if padded or (quoted and table.num_rows != data.count(b"\n", start, stop)):
+        return None
+    return table.columns, tail
+
+
+def _prepend(
+    body: grid.Columns, tail: grid.Columns, lengths: np.ndarray
+) -> tuple[grid.Columns, np.ndarray]:
+    rows = len(body[0])
+    chunks = [column.chunks for column in body]
+    chunks += [[pa.nulls(rows, pa.string())]] * (len(tail) - len(body))
+    joined = [pa.chunked_array(top + end.chunks) for top, end in zip(chunks, tail, strict=True)]
+    return joined, np.concatenate([np.full(rows, len(body)), lengths])
+
+
+def _split_any(
+    data: bytes, separator: str, lines_above: int, style: Style, reading: Reading
+) -> list[list[str]]:
+    limits.check_memory(f"Reading {reading.title}", 25 * len(data))
+    lines, rows, line = split(data.decode(), separator, strict=True), [], 0
+    try:
+        for row in lines:
+            rows.append(row)
+            line = lines.line_num  # type: ignore[attr-defined]
+    except csv.Error as error:
+        raise reading.error(
+            f"a quotation mark in line {lines_above + line + 1} is not closed properly ({error}). "
+            "Mend it, or if the file was cut short, export it again."
+        ) from error
+    if style.exact and any(len(row) > 1 for row in rows):
+        return [row for row in rows if row]
+    return rows
+
+
+def _check_ragged(
+    columns: grid.Columns,
+    lengths: np.ndarray,
+    width: int,
+    header: Header,
+    data: bytes,
+    separator: str,
+    reading: Reading,
+) -> None:
+    """Refuse rows whose cells cannot be placed, and report the short ones that can."""
+
+    def filled(column: int, rows: np.ndarray) -> np.ndarray:
+        return rows[columns[column].take(rows).is_valid().to_numpy()]
+
+    long = np.flatnonzero(lengths > width)
+    for column in range(width, len(columns)):
+        if len(extra := filled(column, long)):
+            raise reading.error(
+                f"data row {extra[0] + 1} has {lengths[extra[0]]} cells, but the table has "
+                f"{counted(width, 'column')}. Put quotes round cells that hold the separator, or "
+                f"say what it is and where the table starts: {reading.line('separator', ';')}, "
+                f"{reading.line('skip_rows', 0)}"
+            )
+    named = len(np.trim_zeros(np.array([bool(name) for name in header.names or ()]), "b")) or width
+    short = np.flatnonzero((lengths > 0) & (lengths < named))
+    short = short[(lengths[short] > 1) | np.isin(short, filled(0, short))] if len(short) else short
+    if not len(short):
+        return
+    said = f"data row {short[0] + 1} has {counted(lengths[short[0]], 'cell')} for {width} columns"
+    if separator == WHITESPACE:
+        raise reading.error(f"{said}, and white space cannot show which is empty. Write NA there.")
+    if short[0] == len(columns[0]) - 1 > 0 and not data.endswith(b"\n"):
+        raise reading.error(
+            f"the last row is incomplete ({said}), so the file seems cut short. Export it again, "
+            f"or leave that row out: {reading.line('skip_footer', 1)}"
+        )
+    reading.report(
+        "short rows",
+        f"{counted(len(short), 'row')} ended early ({said}); the last cells were taken for gaps. "
+        "Check that no cell is missing from the middle.",
+        "warning",
+    )
+
+
+def _report_separator(separator: str, ending: str, reading: Reading) -> None:
+    expected = "\t" if ending in (".tsv", ".tab", ".txt") else ","
+    if separator not in (expected, ",", "\x1f"):
+        shown = "white space" if separator == WHITESPACE else repr(separator)
+        reading.report(
+            "separator",
+            f"the cells are separated by {shown}. If not: {reading.line('separator', ',')}",
+        )

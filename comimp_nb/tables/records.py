@@ -1,0 +1,110 @@
+"""Formats that carry their own types: Parquet, Feather and JSON Lines."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from comimp_nb import limits
+from comimp_nb.tables import frames
+from comimp_nb.tables.columns import Style, typed
+from comimp_nb.tables.table import Reading
+
+_BYTES_PER_CELL = 20
+
+
+def read_parquet(source: bytes | Path, reading: Reading) -> pd.DataFrame:
+    """Read a file's content, or a folder of parts."""
+    import pyarrow.parquet
+
+    if isinstance(source, Path):
+        parts = pyarrow.parquet.ParquetDataset(source, page_checksum_verification=True)
+        rows, schema = sum(part.count_rows() for part in parts.fragments), parts.schema
+    else:
+        parts = pyarrow.parquet.ParquetFile(pa.py_buffer(source), page_checksum_verification=True)
+        rows, schema = parts.metadata.num_rows, parts.schema_arrow
+    frames.check_names(schema.names, reading)
+    limits.check_memory(f"Reading {reading.title}", rows * len(schema) * _BYTES_PER_CELL)
+    return _from_file(parts.read(), reading)
+
+
+def read_feather(data: bytes, reading: Reading) -> pd.DataFrame:
+    file = pa.ipc.open_file(data)
+    batches, size = [], 0
+    for number in range(file.num_record_batches):
+        batches.append(file.get_batch(number))
+        size += batches[-1].get_total_buffer_size()
+        limits.check_memory(f"Reading {reading.title}", 2 * size)
+    table = pa.Table.from_batches(batches, file.schema)
+    table.validate(full=True)  # damaged offsets would crash the process later
+    return _from_file(table, reading)
+
+
+def _from_file(table: pa.Table, reading: Reading) -> pd.DataFrame:
+    index = [name for name in table.column_names if name == "__null_dask_index__"]
+    return frames.from_arrow(table.drop_columns(index), reading)
+
+
+def read_json(data: bytes, reading: Reading) -> pd.DataFrame:
+    """Read one object per line, or one array of objects. Nested keys are joined with dots."""
+    limits.check_memory(f"Reading {reading.title}", 15 * len(data))
+    records = _records(data, reading)
+    cells: dict[str, list[str | None]] = {}
+    for row, record in enumerate(records):
+        if not isinstance(record, dict):
+            raise reading.error(
+                f"record {row + 1} is not a JSON object with a key for each column."
+            )
+        for name, cell in _flat(record):
+            if name not in cells:
+                frames.check_width(len(cells) + 1, reading)
+                limits.check_memory(f"Reading {reading.title}", 40 * len(records) * len(cells))
+                cells[name] = [None] * len(records)
+            cells[name][row] = cell
+    if not cells:
+        raise reading.error("the file is empty: it has no rows. Leave this source out.")
+    columns = {name: pa.chunked_array([column], pa.string()) for name, column in cells.items()}
+    return frames.tidy(typed(columns, Style(exact=True, meant=lambda word: True), reading), reading)
+
+
+def _records(data: bytes, reading: Reading) -> list[Any]:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        record = dict(pairs)
+        if len(record) < len(pairs):
+            frames.check_names([name for name, _ in pairs], reading)
+        return record
+
+    # Numbers stay text until their column is typed, so that a long id keeps its digits.
+    decoder = json.JSONDecoder(
+        parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=unique
+    )
+    text = data.decode()
+    records, place = [], json.decoder.WHITESPACE.match(text).end()  # type: ignore[attr-defined]
+    try:
+        while place < len(text):
+            record, place = decoder.raw_decode(text, place)
+            place = json.decoder.WHITESPACE.match(text, place).end()  # type: ignore[attr-defined]
+            records.append(record)
+    except json.JSONDecodeError as error:
+        raise reading.error(
+            f"line {error.lineno} is not valid JSON ({error.msg}). Mend it, or if the file was "
+            "cut short, export it again."
+        ) from error
+    if len(records) == 1 and isinstance(records[0], dict):
+        if all(isinstance(value, dict | list) for value in records[0].values()):
+            raise reading.error("this JSON is not a list of rows. Export one object for each row.")
+    return records[0] if len(records) == 1 and isinstance(records[0], list) else records
+
+
+def _flat(record: dict[str, Any], prefix: str = "") -> list[tuple[str, str | None]]:
+    cells: list[tuple[str, str | None]] = []
+    for key, value in record.items():
+        if isinstance(value, dict):
+            cells += _flat(value, f"{prefix}{key}.")
+        elif value is None or isinstance(value, str):
+            cells.append((prefix + key, value or None))
+        else:
+            cells.append((prefix + key, json.dumps(value, ensure_ascii=False)))
+    return cells
