@@ -29,8 +29,17 @@ def coding_conflicts(draft: Draft, name: str, profiles: Sequence[Profile]) -> li
     if min(profile.distinct for profile in profiles) > _CODES:
         return []
     usual = max(profiles, key=lambda profile: min(profile.distinct, 2))
+    if name == draft.recipe.target and profiles[0].numeric:
+        # Beside one 0/1 source, every graded one is in question.
+        usual = next((p for p in profiles if _recoded_to_binary(p, usual)), usual)
     suspects = [p for p in profiles if p is not usual and _recoded(draft, name, p, usual, profiles)]
     return [_codes_conflict(draft, name, profile, usual) for profile in suspects]
+
+
+def _recoded_to_binary(binary: Profile, graded: Profile) -> bool:
+    return binary.distinct == 2 < graded.distinct <= _CODES and _graded_against_binary(
+        binary, graded
+    )
 
 
 def _vouched(draft: Draft, profile: Profile) -> bool:
@@ -78,6 +87,8 @@ def _graded_against_binary(first: Profile, second: Profile) -> bool:
     binary, graded = sorted((first, second), key=lambda profile: profile.distinct)
     if set(binary.counts) != {"0", "1"} or not graded.numeric or graded.distinct < 4:
         return False
+    if not graded.counts.keys() >= {"0", "1"}:
+        return False
     higher = sum(graded.counts.values()) - graded.counts["0"] - graded.counts["1"]
     return graded.low == 0 and _common(binary, 25) and higher > max(graded.counts["1"] / 2, 15)
 
@@ -96,7 +107,6 @@ def _codes_conflict(draft: Draft, name: str, profile: Profile, usual: Profile) -
     if profile.numeric and profile.distinct != usual.distinct:
         graded = max(profile, usual, key=lambda side: side.distinct)
         ones = {level: 1 for level in graded.counts if level not in ("0", "1")}
-        # Each binary source would otherwise ask for the same line.
         keys = draft.recoding(graded, ones)
         answers = [answer(f"Count every grade above 0 in {graded.source!r} as 1", keys), keep]
     else:

@@ -16,12 +16,6 @@ from comimp_nb.recipe.rules import Value
 Cell = tuple[str, str]
 
 
-def is_filled(draft: Draft, name: str) -> bool:
-    """Whether the recipe gives a column a fixed value anywhere."""
-    rules = [draft.column(name), *(draft.rule(s, own) for s, own in draft.members[name].items())]
-    return any(rule.fill is not None for rule in rules)
-
-
 def stated_fills(draft: Draft, columns: dict[str, Column]) -> tuple[dict[Cell, Value], set[Cell]]:
     """The fixed fills and the gaps to leave, by source and column. A new level joins `columns`."""
     rules: dict[Cell, ColumnRule | SourceRule] = {}

@@ -16,6 +16,7 @@ from comimp_nb.recipe import ColumnRule, line
 from comimp_nb.tables import parse_dates
 
 _FLOAT, _SINGLE, _INTEGER = np.dtype("float64"), np.dtype("float32"), np.dtype("int64")
+_COMPUTED = ("feature", "target", "weight")
 _TEXT = pd.api.types.pandas_dtype("str")
 
 
@@ -27,6 +28,11 @@ def describe(
     if kind in ("float", "integer"):
         if rule.kind:
             _check_numbers(name, profiles, kind)
+        if kind == "integer" and role == "feature" and any(p.oversized for p in profiles):
+            raise ComImpError(
+                f"{name!r} holds whole numbers too long to compute with exactly, so it cannot be "
+                f"a feature. To accept rounding, use {line(('column', name, 'kind'), 'float')}"
+            )
         single = bool(profiles) and all(profile.dtype == _SINGLE for profile in profiles)
         dtype = _INTEGER if kind == "integer" else _SINGLE if single else _FLOAT
         return Column(role, kind, dtype, unit=unit)
@@ -37,7 +43,7 @@ def describe(
         return Column(role, kind, np.dtype(bool), (False, True))
     if kind == "category":
         return _category(name, profiles, rule, role)
-    if role in ("feature", "target", "weight"):
+    if role in _COMPUTED:
         raise ComImpError(
             f"{name!r} holds {'dates' if kind == 'date' else kind}, so it cannot be a {role}. "
             "Turn it into numbers or a few classes first."
@@ -51,7 +57,7 @@ def _kind(profiles: Sequence[Profile], role: str) -> str:
         return "float"
     if forms <= {"float", "integer"}:
         if any(profile.high >= 2**63 for profile in profiles):
-            return "float" if role in ("feature", "target", "weight") else "text"
+            return "float" if role in _COMPUTED else "text"
         return "integer" if all(map(_all_whole, profiles)) else "float"
     if forms == {"boolean"}:
         return "boolean"

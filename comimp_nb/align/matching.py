@@ -108,7 +108,7 @@ def _score(draft: Draft, first: str, second: str) -> Score:
     names, why = by_name(first, second)
     ours, theirs = _labels(draft, first)[:2], _labels(draft, second)[:2]
     labelled = [by_name(a, b)[0] for a in (first, *ours) for b in (second, *theirs)][1:]
-    if 0.95 * max(labelled, default=0) > names:
+    if by_label := 0.95 * max(labelled, default=0) > names:
         names, why = 0.95 * max(labelled), "the variable labels agree"
     elif ours and theirs and labelled[-1] < 0.2:
         names *= 0.8
@@ -117,7 +117,8 @@ def _score(draft: Draft, first: str, second: str) -> Score:
     values, how = max(
         by_values(a, b) for a in _profiles(draft, first) for b in _profiles(draft, second)
     )
-    if not how:
+    # A survey that changes how it asks a question renumbers it, and keeps much of the label.
+    if not how or (by_label and values < 0.5 and numbers_in(first) != numbers_in(second)):
         return UNLIKE
     if names < 0.15:
         # Two unrelated names over one distinctive set of levels.

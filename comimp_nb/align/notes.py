@@ -85,7 +85,6 @@ def of_plan(
             tuple(dict.fromkeys(where[1] for where in likely_levels)),
             tuple(dict.fromkeys(draft.combined(w[1], w[2]) or w[2] for w in likely_levels)),
         )
-    yield from _absences(draft, columns)
     decisions = defaultdict(list)
     for decision in (*_of_sources(draft), *_of_columns(draft, columns)):
         decisions[decision[0]].append(decision)
@@ -105,11 +104,11 @@ def _some(items: Sequence[str], most: int = _SHOWN) -> str:
     return "; ".join(items[:most]) + rest
 
 
-def _absences(draft: Draft, columns: Mapping[str, Column]) -> Iterator[Finding]:
-    unused = (name for name, column in columns.items() if column.role != "feature")
-    if empty := [name for name in unused if not draft.profiles(name)]:
+def absences(draft: Draft, empty: Sequence[str]) -> Iterator[Finding]:
+    """The columns without values, and the sources without the target."""
+    if empty:
         severity: Severity = "warning" if draft.recipe.target in empty else "caution"
-        message = f"Empty in every source, so kept as it is and not filled: {listed(empty)}."
+        message = f"Empty in every source, so kept, with nothing to fill it from: {listed(empty)}."
         yield Finding("empty_column", message, severity, columns=tuple(empty))
     target = draft.recipe.target
     if target and (lacking := [s for s in draft.tables if s not in draft.members[target]]):

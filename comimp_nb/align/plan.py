@@ -66,6 +66,16 @@ class Plan:
         return dict(names)
 
     @cached_property
+    def _features(self) -> dict[str | None, list[str]]:
+        """The features that each source has, and under None those that all have."""
+        features = {name for name, column in self.columns.items() if column.role == "feature"}
+        held = {
+            s: [name for name in names if name in features] for s, names in self.holders.items()
+        }
+        everywhere = features.intersection(*held.values())
+        return {**held, None: [name for name in self.columns if name in everywhere]}
+
+    @cached_property
     def _lookups(self) -> dict[str, dict[str, int]]:
         """For each column with levels, the place of each way of writing them."""
         lookups = {name: lookup(c.levels) for name, c in self.columns.items() if c.levels}
@@ -136,6 +146,9 @@ class _Conforming:
                     f"In {self.title}, {taken[name]!r} and {own!r} both stand for {name!r}. "
                     "Keep one of them."
                 )
+        usual = self.plan._features.get(self.source, ())
+        if absent := [name for name in usual if name not in taken]:
+            self._report("absent_columns", f"{listed(absent)}: absent, so filled", absent)
         return routes
 
     def _guess(self, own: str) -> Route | None:

@@ -68,6 +68,7 @@ class _Review:
         self.draft, self.likely, self.accept = draft, likely, accept
         self.conflicts: list[Conflict] = self._nothing_shared()
         self.columns: dict[str, Column] = {}
+        self.empty: list[str] = []
         self.inferred: dict[str, str] = {}
         self.likely_levels: dict[Path, Any] = {}
         self._measured: dict[str, list[Profile]] = {}
@@ -118,9 +119,7 @@ class _Review:
             return rule.role, ""
         if rule.kind in ("text", "date"):
             return "carried", ""
-        if not profiles:
-            return "feature" if fills.is_filled(self.draft, name) else "carried", ""
-        if rule.kind or rule.levels:
+        if rule.kind or rule.levels or not profiles:
             return "feature", ""
         return roles.infer(name, profiles)
 
@@ -128,6 +127,8 @@ class _Review:
         draft = self.draft
         profiles, rule = draft.profiles(name), draft.column(name)
         role, reason = self._role(name, profiles)
+        if not profiles:
+            self.empty.append(name)
         may_measure = role in _MODELLED or reason == roles.TOO_MANY
         if may_measure and (conflict := codes.odd_cells(draft, name, profiles)):
             self.conflicts.append(conflict)
@@ -180,7 +181,7 @@ class _Review:
             _completed(draft),
             columns,
             holders,
-            ranked(findings),
+            ranked([*notes.absences(draft, self.empty), *findings]),
             tuple(self.conflicts),
             self.likely,
             source_column,

@@ -53,6 +53,11 @@ class Profile:
         return self.form in ("float", "integer")
 
     @property
+    def oversized(self) -> bool:
+        """Whether it has whole numbers that a float cannot hold exactly."""
+        return self.form == "integer" and (self.high >= 2**53 or self.low <= -(2**53))
+
+    @property
     def textual(self) -> bool:
         return self.form == "text"
 

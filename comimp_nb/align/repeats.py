@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -10,6 +11,8 @@ import pandas as pd
 from comimp_nb.align.plan import Plan
 
 _COMPARED = 64
+# With fewer shared columns, rows that differ in some could be anyone.
+_NEAR = 20
 # Two rows are copies only if fewer than this many such rows were to be expected by chance.
 _CHANCE = 1e-3
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -92,32 +95,73 @@ def scrambled(values: np.ndarray) -> np.ndarray:
 
 
 def copies(values: np.ndarray, codes: np.ndarray) -> Iterator[Copies]:
-    """Find the rows that agree on every column that both their sources have, beyond chance."""
-    rows = [np.flatnonzero(codes == code) for code in range(codes.max(initial=-1) + 1)]
-    held = np.array([~np.isnan(values[own]).all(axis=0) for own in rows])
-    salts = np.random.default_rng(0).integers(2**63, size=values.shape[1], dtype=np.uint64) * 2 + 1
-    # Hashes of 46 bits add up exactly as floats, so one product hashes a row for every partner.
-    hashes = [
-        ((scrambled(values[own]) * salts) >> np.uint64(18)).astype(np.float64) @ (held & has).T
-        for own, has in zip(rows, held, strict=True)
-    ]
-    surprise = None
-    for first, second in combinations_with_replacement(range(len(rows)), 2):
-        shared = held[first] & held[second]
+    """Find the rows that agree on the columns that both their sources have, beyond chance."""
+    search = _Search(values, codes)
+    few = len(search.rows) <= 6 and len(values) <= 100_000
+    for pair in combinations_with_replacement(range(len(search.rows)), 2):
+        shared = search.held[pair[0]] & search.held[pair[1]]
         if shared.sum() < 2:
             continue
-        sides = [(first, second), (second, first)][: 1 + (first != second)]
-        hashed = np.concatenate([hashes[side][:, other] for side, other in sides])
-        if np.diff(np.sort(hashed)).all():
-            continue
-        both = np.concatenate([rows[side] for side, _ in sides])
+        near = few and pair[0] != pair[1] and shared.sum() >= _NEAR
+        if found := (search.near(pair, shared) if near else None) or search.exact(pair, shared):
+            yield found
+
+
+class _Search:
+    """Row hashes for each pair of sources, over the columns that the two share."""
+
+    def __init__(self, values: np.ndarray, codes: np.ndarray) -> None:
+        self.values, self.codes = values, codes
+        self.rows = [np.flatnonzero(codes == code) for code in range(codes.max(initial=-1) + 1)]
+        self.held = np.array([~np.isnan(values[own]).all(axis=0) for own in self.rows])
+        self.hashes = [
+            _hashes(values[own]) @ (self.held & has).T
+            for own, has in zip(self.rows, self.held, strict=True)
+        ]
+
+    @cached_property
+    def surprise(self) -> np.ndarray:
+        return _surprise(self.values)
+
+    def exact(self, pair: tuple[int, int], shared: np.ndarray) -> Copies | None:
+        sides = dict([pair, pair[::-1]])
+        hashed = np.concatenate([self.hashes[side][:, other] for side, other in sides.items()])
+        return self._equal(pair, shared, hashed)
+
+    def near(self, pair: tuple[int, int], shared: np.ndarray) -> Copies | None:
+        """The same people recorded twice, with a few columns such as a grade differing.
+
+        Rows that agree on half of the columns show which of the other columns to leave out.
+        """
+        cells = _hashes(self.values[np.concatenate([self.rows[side] for side in pair])])
+        early = shared & (np.cumsum(shared) <= shared.sum() // 2)
+        for half in (early, shared & ~early):
+            seeds = self._equal(pair, half, cells @ half, least=10)
+            if seeds is None or len(seeds.rows) < 10:
+                continue
+            ours, theirs = (scrambled(self.values[rows]) for rows in (seeds.rows, seeds.originals))
+            steady = shared & ((ours == theirs).mean(axis=0) >= 0.9)
+            if 0.7 * shared.sum() <= steady.sum() < shared.sum():
+                return self._equal(pair, steady, cells @ steady)
+        return None
+
+    def _equal(
+        self, pair: tuple[int, int], columns: np.ndarray, hashed: np.ndarray, least: int = 1
+    ) -> Copies | None:
+        if (np.diff(np.sort(hashed)) == 0).sum() < least:
+            return None
+        both = np.concatenate([self.rows[side] for side in dict.fromkeys(pair)])
         originals = both[_firsts(hashed)]
-        repeated = (originals != both) & (codes[originals] == first) & (codes[both] == second)
-        if surprise is None:
-            surprise = _surprise(values)
-        expected = len(both) * np.exp(-(surprise[both] @ shared))
-        if (sure := _beyond_chance(expected, repeated)).any():
-            yield Copies((first, second), both[sure], originals[sure], int(shared.sum()))
+        repeated = (self.codes[originals] == pair[0]) & (self.codes[both] == pair[1])
+        expected = len(both) * np.exp(-(self.surprise[both] @ columns))
+        sure = _beyond_chance(expected, repeated & (originals != both))
+        return Copies(pair, both[sure], originals[sure], int(columns.sum())) if sure.any() else None
+
+
+def _hashes(values: np.ndarray) -> np.ndarray:
+    """Cell hashes of 46 bits. They add up exactly as floats, so a matrix product hashes rows."""
+    salts = np.arange(1, 2 * values.shape[1], 2, dtype=np.uint64) * _GOLDEN
+    return (((scrambled(values) + salts) * salts) >> np.uint64(18)).astype(np.float64)
 
 
 def _beyond_chance(expected: np.ndarray, repeated: np.ndarray) -> np.ndarray:

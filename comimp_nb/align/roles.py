@@ -50,6 +50,8 @@ def infer(name: str, profiles: Sequence[Profile]) -> tuple[str, str]:
     if _HINT.search(name) and (found := _by_name(name, profiles)):
         return found
     if all(profile.numeric for profile in profiles):
+        if any(profile.oversized for profile in profiles):
+            return "carried", "whole numbers too long to compute with"
         return "feature", ""
     if any(profile.dated for profile in profiles):
         return "carried", "dates"

@@ -92,7 +92,7 @@ STOP = word_set("of the in at to a an and or for per is has was on by with s")
 FILLER = word_set("""
     type level value status total overall number serum plasma blood body patient score name
     category code group class kind concentration measured reading result current physician
-    selling annual resting flag indicator data var variable amount""")
+    selling annual perceived perception perceptions resting flag indicator data var variable amount""")
 #: Words that make another variable of a name: a price is not a previous price.
 CONTRAST = word_set("""
     maximum minimum sd se error difference previous next last first second ratio log ln lag
