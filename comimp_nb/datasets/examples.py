@@ -1,14 +1,22 @@
 """The bundled cohorts, each with a yes/no outcome derived from its survival times."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from comimp_nb.errors import unknown
+from comimp_nb.recipe import Recipe
 
 _DATA = Path(__file__).parent / "data"
+_BREAST_RECIPE = """
+target = "relapse"
+source.gbsg.size.bins = { "<=20" = 20, "20-50" = 50, ">50" = inf }
+"""
+_LUNG_RECIPE = """
+target = "died"
+source.veteran.karno.name = "ph.karno"
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,13 +28,8 @@ class Example:
 
     sources: dict[str, pd.DataFrame]
     target: str
+    recipe: Recipe
     description: str
-
-    @cached_property
-    def recipe(self) -> object:
-        from comimp_nb.api.combine import suggest
-
-        return suggest(self.sources, target=self.target)
 
 
 def load(name: str) -> Example:
@@ -47,6 +50,7 @@ def _breast() -> Example:
     return Example(
         {name: _outcome(rows, "relapse", "rfstime", 3 * 365.25) for name, rows in cohorts.items()},
         "relapse",
+        Recipe.from_toml(_BREAST_RECIPE),
         "Breast cancer in a German trial and the Rotterdam tumour bank. "
         "The target is recurrence or death within three years.",
     )
@@ -59,6 +63,7 @@ def _lung() -> Example:
     return Example(
         {name: _outcome(rows, "died", "time", 180) for name, rows in cohorts.items()},
         "died",
+        Recipe.from_toml(_LUNG_RECIPE),
         "Advanced lung cancer in a North Central Cancer Treatment Group study and a "
         "Veterans' Administration trial. The target is death within 180 days.",
     )

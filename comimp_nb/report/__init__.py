@@ -1,0 +1,1 @@
+"""Figures and escaped HTML, made from plain results."""

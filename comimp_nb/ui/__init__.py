@@ -1,0 +1,1 @@
+"""The command line, the magics and the wizard. Each only builds a recipe and calls `combine`."""

@@ -1,0 +1,29 @@
+"""The `comimp` command."""
+
+import sys
+from collections.abc import Sequence
+
+from comimp_nb import progress
+from comimp_nb.errors import ComImpError
+from comimp_nb.ui.parser import parse
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    try:
+        options = parse(sys.argv[1:] if argv is None else argv)
+        if options.command == "help":
+            print(options.text)
+            return 0
+
+        from comimp_nb.ui.commands import run
+
+        with progress.shown():
+            print(run(options))
+    except ComImpError as error:
+        print(f"comimp: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("comimp: stopped.", file=sys.stderr)
+        return 130
+    return 0

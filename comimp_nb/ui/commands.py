@@ -1,0 +1,188 @@
+"""What each command does, for the command line and the magics alike."""
+
+import os
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from comimp_nb import datasets
+from comimp_nb.api.combine import combine, suggest
+from comimp_nb.api.describe import summary
+from comimp_nb.atomic import check_output
+from comimp_nb.errors import ComImpError, listed, unknown
+from comimp_nb.learn.metrics import METRICS
+from comimp_nb.recipe import Recipe
+from comimp_nb.tables import check_format, write
+from comimp_nb.ui.parser import IMPUTERS
+from comimp_nb.ui.sources import resolve
+
+SETTINGS = ("target", "imputer", "reduce", "reduce_method", "seed")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A command's result, what a terminal shows for it, and the files that it wrote."""
+
+    value: Any
+    text: str = ""
+    written: tuple[Path, ...] = ()
+
+    @property
+    def receipt(self) -> str:
+        return "\n".join(f"Wrote {path}" for path in self.written)
+
+    def __str__(self) -> str:
+        return "\n\n".join(part for part in (self.text.rstrip(), self.receipt) if part)
+
+
+@dataclass(frozen=True)
+class _Call:
+    """The arguments for `combine`, and the files that they come from."""
+
+    sources: dict[str, Any]
+    arguments: dict[str, Any]
+    inputs: tuple[Path, ...]
+
+
+def run(
+    options: Namespace, variables: Mapping[str, Any] | None = None, body: str | None = None
+) -> Outcome:
+    """Carry out a parsed command. A magic passes the user's variables, and its cell's `body`."""
+    if options.command in _WITH_SOURCES:
+        return _WITH_SOURCES[options.command](options, _call(options, variables or {}, body))
+    if body is not None:
+        raise ComImpError(f"`{options.command}` takes no recipe. Use %comimp, with one %.")
+    return _WITHOUT_SOURCES[options.command](options)
+
+
+def _call(options: Namespace, variables: Mapping[str, Any], body: str | None) -> _Call:
+    if not options.sources:
+        raise ComImpError("Name the sources to combine, as in `merge clinic.csv trial.csv`.")
+    sources = resolve(options.sources, variables)
+    inputs = [Path(value) for value in sources.values() if isinstance(value, str | os.PathLike)]
+    recipe = variables.get(options.recipe, options.recipe) or Recipe()
+    if isinstance(recipe, str | os.PathLike):
+        inputs.append(Path(recipe))
+        recipe = Recipe.load(recipe)
+    if not isinstance(recipe, Recipe):
+        raise ComImpError(f"The variable {options.recipe!r} holds neither a recipe nor a path.")
+
+    arguments = {name: getattr(options, name) for name in SETTINGS}
+    arguments["recipe"] = recipe.with_lines(body) if body else recipe
+    if options.imputer is not None and options.imputer not in IMPUTERS:
+        if options.imputer not in variables or options.command == "suggest":
+            raise unknown("imputer", options.imputer, IMPUTERS)
+        arguments["imputer"] = variables[options.imputer]
+    return _Call(sources, arguments, tuple(inputs))
+
+
+def check_outputs(
+    inputs: Iterable[Path],
+    table: Path | None = None,
+    report: Path | None = None,
+    recipe: Path | None = None,
+) -> None:
+    """Refuse, before any long work, what could not or must not be written."""
+    inputs = tuple(inputs)
+    for path in filter(None, (table, report, recipe)):
+        real = check_output(path, inputs)
+        if real.is_dir():
+            raise ComImpError(f"{path} is a folder. Name a file in it.")
+        folder = next(parent for parent in real.parents if parent.exists())
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise ComImpError(f"Cannot write {path}: {folder} is not a folder you can write to.")
+    if table is not None:
+        check_format(table)
+    for path, what, suffix in ((report, "report", ".html"), (recipe, "recipe", ".toml")):
+        if path is not None and path.suffix.lower() != suffix:
+            raise ComImpError(f"The {what} is a {suffix} file. Try {path.with_suffix(suffix)}.")
+
+
+def _merge(options: Namespace, call: _Call) -> Outcome:
+    if options.scheduler is not None:
+        return _merge_on_cluster(options, call)
+    check_outputs(call.inputs, options.output, options.report)
+    merged = combine(call.sources, accept=options.accept, **call.arguments)
+    written = tuple(filter(None, (options.output, options.report)))
+    for path in written:
+        merged.save(path)
+    return Outcome(merged, summary(merged), written)
+
+
+def _merge_on_cluster(options: Namespace, call: _Call) -> Outcome:
+    if options.output is None:
+        raise ComImpError("--scheduler needs -o FOLDER, for the partitioned Parquet table.")
+    if options.report is not None:
+        raise ComImpError("--report needs the rows in memory. Leave it out with --scheduler.")
+    if frames := [name for name, value in call.sources.items() if not isinstance(value, Path)]:
+        raise ComImpError(f"--scheduler reads files and folders, which {listed(frames)} are not.")
+    check_output(options.output, call.inputs)
+
+    from comimp_nb.api.cluster import merge_on_cluster
+
+    merged = merge_on_cluster(
+        call.sources, options.output, options.scheduler, accept=options.accept, **call.arguments
+    )
+    return Outcome(merged, "\n".join(map(str, merged.findings)), (options.output,))
+
+
+def _suggest(options: Namespace, call: _Call) -> Outcome:
+    check_outputs(call.inputs, recipe=options.output)
+    stated = {(name,): call.arguments[name] for name in SETTINGS}
+    keys = {path: value for path, value in stated.items() if value is not None}
+    recipe = suggest(call.sources, recipe=call.arguments["recipe"].with_keys(keys))
+    if options.output is None:
+        return Outcome(recipe, recipe.to_toml())
+    recipe.save(options.output)
+    return Outcome(recipe, "Read the recipe, then pass it to merge --recipe.", (options.output,))
+
+
+def _evaluate(options: Namespace, call: _Call) -> Outcome:
+    check_outputs(call.inputs, options.output, options.report)
+    if options.metric is not None and options.metric not in METRICS:
+        raise unknown("metric", options.metric, METRICS)
+    merged = combine(call.sources, accept=options.accept, **call.arguments)
+    evaluation = merged.evaluate(
+        metric=options.metric, folds=options.folds, pairs=options.pairs, left_out=options.left_out
+    )
+    if options.output is not None:
+        write(evaluation.table.reset_index(), options.output, call.inputs)
+    if options.report is not None:
+        merged.save(options.report)
+    written = tuple(filter(None, (options.output, options.report)))
+    return Outcome(evaluation, str(evaluation), written)
+
+
+def _demo(options: Namespace) -> Outcome:
+    example = datasets.load(options.example)
+    written = (options.output / "merged.csv", options.output / "report.html")
+    check_outputs((), *written)
+    merged = combine(example.sources, target=example.target, recipe=example.recipe)
+    merged.evaluate()
+    for path in written:
+        merged.save(path)
+    return Outcome(merged, f"{example.description}\n\n{summary(merged)}", written)
+
+
+def _lab(options: Namespace) -> Outcome:
+    from comimp_nb.ui import lab
+
+    lab.serve(lab.copy_tutorials(options.folder), not options.no_browser, options.port)
+    return Outcome(None, f"Your notebooks are in {options.folder}.")
+
+
+def _reproduce(options: Namespace) -> Outcome:
+    from comimp_nb.experiments import reproduce
+
+    written = reproduce(options.names, dict(options.parameter), options.output, options.full)
+    return Outcome(written, written=tuple(written))
+
+
+_WITH_SOURCES: dict[str, Callable[[Namespace, _Call], Outcome]] = {
+    "merge": _merge,
+    "suggest": _suggest,
+    "evaluate": _evaluate,
+}
+_WITHOUT_SOURCES = {"demo": _demo, "lab": _lab, "reproduce": _reproduce}
