@@ -21,13 +21,9 @@ class HeldOut:
     """Predictions for rows that took no part in the fill or the training behind them."""
 
     folds: Array  #: repeats x rows
-    predicted: dict[str, Array]  #: way -> repeats x rows x outputs; NaN where there is none
+    #: source -> way -> repeats x its labelled rows x outputs, for the ways that worked
+    by_source: dict[int, dict[str, Array]]
     failures: dict[Member, str]
-
-    def of(self, rows: Array) -> dict[str, Array]:
-        """The predictions of the ways that have one for each of `rows`."""
-        mine = {way: predicted[:, rows] for way, predicted in self.predicted.items()}
-        return {way: predicted for way, predicted in mine.items() if np.isfinite(predicted).all()}
 
 
 def draw_folds(study: Study, folds: int, repeats: int, seed: int) -> Array:
@@ -62,7 +58,12 @@ def cross_predict(
         failures |= failed
         for way, answer in answers.items():
             predicted[way][repeat, test] = answer
-    return HeldOut(folds, predicted, failures)
+    by_source = {}
+    for s in study.taught:
+        mine = {way: every[:, study.members[s]] for way, every in predicted.items()}
+        if worked := {way: p for way, p in mine.items() if np.isfinite(p).all()}:
+            by_source[s] = worked
+    return HeldOut(folds, by_source, failures)
 
 
 def predict_left_out(study: Study, learner: Learner, n_jobs: int | None) -> dict[int, Array]:

@@ -130,7 +130,7 @@ class _Inputs:
         self.levels = (learner.codec.levels if member.apart else levels)[self.columns]
         sources = member.sources or study.taught
         self.told = np.array(sources if member.told and len(sources) > 1 else [], int)
-        self.numeric_target = study.classes is None
+        self.outputs, self.numeric_target = study.outputs, study.classes is None
         self.filler: Filler | None = None
         self.shift: Array | None = None
         self.target_shift = np.zeros(len(study.names))
@@ -145,15 +145,28 @@ class _Inputs:
         """The training matrix and target."""
         X = self._features(values, filled, rows)
         if self.member.centred:
-            share = (source[rows] == np.arange(len(self.target_shift))[:, None]) * weights
-            total = share.sum(axis=1, keepdims=True)
-            share = np.where(total > 0, share / np.maximum(total, 1e-300), weights / weights.sum())
-            share -= weights / weights.sum()
-            self.shift = (share @ X) * (self.levels == 0)
-            if self.numeric_target:
-                self.target_shift = share @ y
-                y = y - self.target_shift[source[rows]]
+            y = self._learn_shifts(X, y, source[rows], weights)
         return self._finished(X, source[rows]), y
+
+    def _learn_shifts(self, X: Array, y: Array, source: Array, weights: Array) -> Array:
+        """Find how far each source lies from the rest, and return the target without that."""
+        share = (source == np.arange(len(self.target_shift))[:, None]) * weights
+        total = share.sum(axis=1, keepdims=True)
+        overall = weights / weights.sum()
+        share = np.where(total > 0, share / np.maximum(total, 1e-300), overall)
+        shift = (share - overall) @ X
+        if self.numeric_target:
+            self.target_shift = (share - overall) @ y
+            y = y - self.target_shift[source]
+        else:
+            # Having more of one class moves a source's means too, and that part is signal.
+            classes = np.eye(self.outputs)[y]
+            within = classes - (share @ classes)[source]
+            weighted = within.T * weights
+            effects = np.linalg.solve(weighted @ within + np.eye(self.outputs), weighted @ X)
+            shift -= (share - overall) @ classes @ effects
+        self.shift = shift * (self.levels == 0)
+        return y
 
     def apply(self, values: Array, filled: Array, source: Array, rows: Array) -> Any:
         return self._finished(self._features(values, filled, rows), source[rows])

@@ -1,7 +1,6 @@
 """The pooled model: for each source, a weighted blend of the ways to train."""
 
 import numpy as np
-import pandas as pd
 
 from comimp_nb.errors import ComImpError
 from comimp_nb.impute.base import Array
@@ -9,7 +8,7 @@ from comimp_nb.learn.crossval import cross_predict, draw_folds
 from comimp_nb.learn.panel import Learner, Panel
 from comimp_nb.learn.study import Study
 from comimp_nb.learn.ways import COMBINED, NEW, UNTOLD, Lineup
-from comimp_nb.learn.weights import source_weights
+from comimp_nb.learn.weights import Blend, choose_blend
 
 _STRANGER = "source unknown"
 
@@ -27,35 +26,27 @@ class Pooled:
         self.outputs = study.outputs
         split = draw_folds(study, folds, repeats, learner.trainer.seed)
         ways: Lineup = {"combined": dict.fromkeys(study.taught, COMBINED)}
-        chosen = {s: {"combined": 1.0} for s in study.taught}
-        if len(study.names) > 1 and split[0, study.labelled].max() > 0:
+        self.blend = Blend({s: {"combined": 1.0} for s in study.taught})
+        if len(study.names) > 1 and study.people(study.labelled) > 1:
             ways = learner.lineup(study)
-            held = cross_predict(study, learner, ways, split, n_jobs)
-            chosen = {s: source_weights(study, held, s) for s in study.taught}
-        self.table = pd.DataFrame(
-            list(chosen.values()),
-            pd.Index([study.names[s] for s in chosen], name="source"),
-            list(ways),
-            float,
-        ).fillna(0.0)
-        strangers = [s for s in (*range(len(study.names)), NEW) if s not in chosen]
-        ways[_STRANGER] = dict.fromkeys(strangers, UNTOLD if len(chosen) > 1 else COMBINED)
-        self.weights = chosen | {s: {_STRANGER: 1.0} for s in strangers}
+            self.blend = choose_blend(study, cross_predict(study, learner, ways, split, n_jobs))
+        self.table = self.blend.table(study, list(ways))
+        weights = self.blend.weights
         needed = {
-            way: {s: member for s, member in members.items() if self.weights[s].get(way)}
+            way: {s: member for s, member in members.items() if way in weights.get(s, ())}
             for way, members in ways.items()
         }
+        strangers = [s for s in (*range(len(study.names)), NEW) if s not in weights]
+        needed[_STRANGER] = dict.fromkeys(strangers, UNTOLD if len(weights) > 1 else COMBINED)
         self.panel = Panel(study, learner, needed, np.ones(len(study.y), bool), for_new_rows=True)
 
     def predict(self, values: Array, source: Array) -> Array:
         """A column of numbers, or one of probabilities for each class."""
         predicted = self.panel.predict(values, source)
-        blended = np.zeros((len(values), self.outputs))
-        for s in np.unique(source):
+        blended = predicted.pop(_STRANGER)
+        for s in np.intersect1d(source, list(self.blend.weights)):
             rows = source == s
-            for way, weight in self.weights[s].items():
-                if weight:
-                    blended[rows] += weight * predicted[way][rows]
+            blended[rows] = self.blend.mix(s, {way: p[rows] for way, p in predicted.items()})
         if not np.isfinite(blended).all():
             problem = next(iter(self.panel.failures.values()), "Its predictions are not finite.")
             raise ComImpError(f"{self.panel.model_name} failed on these rows. {problem}")

@@ -15,7 +15,7 @@ from comimp_nb.learn.metrics import Metric
 from comimp_nb.learn.panel import Learner
 from comimp_nb.learn.study import Study
 from comimp_nb.learn.ways import Lineup, pair
-from comimp_nb.learn.weights import cross_blended, source_weights
+from comimp_nb.learn.weights import choose_blend, cross_blended
 
 FEWEST_ROWS = 10
 FEWEST_CASES = 3
@@ -41,19 +41,20 @@ def evaluate(
     split = draw_folds(study, folds, repeats, learner.trainer.seed)
     held = cross_predict(study, learner, ways, split, n_jobs)
     cases = [_Case(study, held, ways, metric, s) for s in range(len(study.names))]
+    for s, blended in cross_blended(study, held).items():
+        cases[s].scores["pooled"] = cases[s].judge.score(blended)
     asked = [case for case in cases if not case.obstacle and (pairs or case.hurt)]
     _add_pairs(asked, learner, split, n_jobs)
     index = pd.Index(study.names, name="source")
     scores = pd.DataFrame([case.scores for case in cases], index, [*ways, "pooled"], float)
     gains = pd.DataFrame([_cells(case.gain) for case in cases], index)
-    weights = [source_weights(study, held, case.source) if case.ways else {} for case in cases]
     labelled = study.weights[study.labelled]
     return Evaluation(
         table=scores[list(COLUMNS[:3])].join(gains),
         sentences={case.name: case.sentence() for case in cases},
         rows={case.name: len(case.rows) for case in cases},
         ways=scores,
-        weights=pd.DataFrame(weights, index, list(ways), float).fillna(0.0),
+        weights=choose_blend(study, held).table(study, list(ways)),
         pairs=_pairs_table(cases) if pairs else None,
         left_out=_left_out_table(cases, predict_left_out(study, learner, n_jobs))
         if left_out
@@ -88,15 +89,14 @@ class _Case:
     ) -> None:
         self.study, self.metric, self.source = study, metric, source
         self.name, self.rows = study.names[source], study.members[source]
-        self.ways = held.of(self.rows) if len(self.rows) else {}
+        self.ways = held.by_source.get(source, {})
         self.scores: dict[str, float] = {}
         self.gain = Gain()
         self.from_others: dict[int, Gain] = {}
         self.obstacle = self._obstacle(held, ways)
         if self.ways:
             self.judge = Judge(study, source, metric)
-            every = self.ways | {"pooled": cross_blended(study, held, source)}
-            self.scores = {way: self.judge.score(predicted) for way, predicted in every.items()}
+            self.scores = {way: self.judge.score(predicted) for way, predicted in self.ways.items()}
             self.gain = self.gain_from(self.ways.get("combined"))
 
     @property
@@ -181,7 +181,8 @@ def _add_pairs(cases: list[_Case], learner: Learner, split: Array, n_jobs: int |
     }
     held = cross_predict(study, learner, ways, split, n_jobs)
     for case in cases:
-        case.from_others = {int(s): case.gain_from(p) for s, p in held.of(case.rows).items()}
+        with_each = held.by_source.get(case.source, {})
+        case.from_others = {int(other): case.gain_from(p) for other, p in with_each.items()}
 
 
 def _cells(gain: Gain) -> dict[str, Any]:

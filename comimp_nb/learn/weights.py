@@ -1,7 +1,11 @@
-"""Weigh the ways of training against each other on a source's out-of-fold squared error."""
+"""Weigh the ways of training against each other on each source's out-of-fold squared error."""
+
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import nnls
+from scipy.special import ndtr
 
 from comimp_nb.impute.base import Array
 from comimp_nb.learn.crossval import HeldOut
@@ -11,62 +15,114 @@ from comimp_nb.learn.study import Study
 #: The blend to use when the rows cannot tell the ways apart.
 PRIOR = {
     "alone": 1.0,
-    "shared": 0.0,
+    "shared": 0.3,
     "combined": 1.0,
     "centred": 1.0,
     "own columns": 1.0,
-    "no features": 0.0,
+    "no features": 0.1,
 }
-PULL = 8.0  # how many rows' worth of evidence the prior counts for
+PULL = 50.0  # the prior's strength; it fades as one over the number of rows
+DOUBT = 2.5  # a way this many standard errors behind the best loses half its prior
+SHARPNESS = np.geomspace(0.4, 2.5, 15)
+SHARPNESS_PULL = 10.0
+SHARPNESS_ROWS = 10_000
+NEGLIGIBLE = 0.01
 
 
-def source_weights(study: Study, held: HeldOut, source: int) -> dict[str, float]:
-    """The weight of each way that works for a source. They add up to 1."""
-    rows = study.members[source]
-    ways = held.of(rows)
-    errors = _errors(study, rows, ways)
-    weights = blend(errors, study.weights[rows], list(ways), study.people(rows))
-    return dict(zip(ways, weights.tolist(), strict=True))
+@dataclass(frozen=True)
+class Blend:
+    """How to mix the ways for each source.
+
+    A mixture of probabilities is often too timid, and a boosted model too bold, so the mixture is
+    raised to one power, `sharpness`, for all sources.
+    """
+
+    weights: dict[int, dict[str, float]]
+    sharpness: float = 1.0
+
+    def mix(self, source: int, predicted: dict[str, Array]) -> Array:
+        mixed = sum(weight * predicted[way] for way, weight in self.weights[source].items())
+        return _sharpened(np.asarray(mixed), self.sharpness)
+
+    def table(self, study: Study, ways: list[str]) -> pd.DataFrame:
+        """The weights, with a row for each source that has any."""
+        rows = [[weights.get(way, 0.0) for way in ways] for weights in self.weights.values()]
+        names = pd.Index([study.names[s] for s in self.weights], name="source")
+        return pd.DataFrame(rows, names, ways)
 
 
-def cross_blended(study: Study, held: HeldOut, source: int) -> Array:
-    """The blend's predictions for a source, each fold's with weights chosen on the others."""
-    rows = study.members[source]
-    ways = held.of(rows)
-    errors, stacked = _errors(study, rows, ways), np.array(list(ways.values()))
-    blended = np.empty(stacked.shape[1:])
-    people = study.people(rows)
-    for repeat, fold in enumerate(held.folds[:, rows]):
-        for k in np.unique(fold):
-            rest = fold != k
-            others = errors[:, [repeat]][:, :, rest]
-            weights = blend(others, study.weights[rows[rest]], list(ways), people * rest.mean())
-            blended[repeat, ~rest] = np.tensordot(weights, stacked[:, repeat, ~rest], 1)
+def choose_blend(study: Study, held: HeldOut, allowed: Array | None = None) -> Blend:
+    """The blend that does best on the held-out predictions of the `allowed` rows."""
+    weights, mixed, used = {}, [], []
+    for s, ways in held.by_source.items():
+        rows = study.members[s]
+        mine = slice(None) if allowed is None else allowed[rows]
+        stacked, rows = np.array([p[:, mine] for p in ways.values()]), rows[mine]
+        errors = residuals(study.y[rows], stacked)
+        shares = _shares(errors, study.weights[rows], list(ways), study.people(rows))
+        weights[s] = {way: float(w) for way, w in zip(ways, shares, strict=True) if w}
+        mixed.append(np.tensordot(shares, stacked, 1))
+        used.append(rows)
+    if study.classes is None:
+        return Blend(weights)
+    return Blend(weights, _sharpness(study, np.concatenate(used), np.concatenate(mixed, axis=1)))
+
+
+def cross_blended(study: Study, held: HeldOut) -> dict[int, Array]:
+    """Each source's blended predictions, every fold's by a blend chosen on the other folds."""
+    shape = len(held.folds), study.outputs
+    blended = {s: np.empty((shape[0], len(study.members[s]), shape[1])) for s in held.by_source}
+    for repeat, fold in enumerate(held.folds):
+        for k in np.unique(fold[study.labelled]):
+            blend = choose_blend(study, held, fold != k)
+            for s, ways in held.by_source.items():
+                mine = fold[study.members[s]] == k
+                predicted = {way: p[repeat, mine] for way, p in ways.items()}
+                blended[s][repeat, mine] = blend.mix(s, predicted)
     return blended
 
 
-def _errors(study: Study, rows: Array, ways: dict[str, Array]) -> Array:
-    return np.array([residuals(study.y[rows], predicted) for predicted in ways.values()])
-
-
-def blend(errors: Array, weights: Array, ways: list[str], people: float) -> Array:
+def _shares(errors: Array, weights: Array, ways: list[str], people: int) -> Array:
     """The mixture with the least squared error, pulled towards the prior when rows are few.
 
     `errors` is ways x repeats x rows x outputs.
     """
     prior = np.array([PRIOR[way] for way in ways])
+    if people < 2:
+        return prior / prior.sum()
+    errors = errors * np.sqrt(weights)[:, None]
+    losses = np.einsum("wrno,wrno->wn", errors, errors)
+    totals = losses.sum(axis=1)
+    behind = losses - losses[totals.argmin()]
+    error = behind.std(axis=1) / np.sqrt(people)
+    prior *= ndtr(2 * (DOUBT - behind.mean(axis=1) / np.where(error > 0, error, np.inf)))
     prior /= prior.sum()
-    flat = (errors * np.sqrt(weights)[:, None]).reshape(len(ways), -1)
-    gram = flat @ flat.T
-    least = gram.diagonal().min()
-    if least == 0:  # no rows to go by, or a way that makes no error
-        perfect = (gram.diagonal() == 0) * (prior + 1e-9)
-        return perfect / perfect.sum()
-    # On the simplex w - prior = (I - prior 1')w, so the pull joins the same quadratic form.
+    # A way without any error, as in a source of one class, must not make the rest look endless.
+    scale = max(totals.min(), 0.1 * prior @ totals) or 1.0
+    flat = errors.reshape(len(ways), -1)
+    # On the simplex, w - prior = (I - prior 1')w, so the pull joins the same quadratic form.
     away = np.eye(len(ways)) - prior[:, None]
-    form = gram / least + PULL / people * away.T @ away
-    values, vectors = np.linalg.eigh(form)
+    values, vectors = np.linalg.eigh(flat @ flat.T / scale + PULL / people * away.T @ away)
     root = np.sqrt(np.maximum(values, 0))[:, None] * vectors.T
-    # A homogeneous form has its least point on the simplex along the ray that this finds.
+    # Such a form has its least point on the simplex along the ray that this finds.
     found = nnls(np.vstack([root, np.ones(len(ways))]), np.append(np.zeros(len(ways)), 1))[0]
+    found[found < NEGLIGIBLE * found.sum()] = 0
     return found / found.sum()
+
+
+def _sharpness(study: Study, rows: Array, mixed: Array) -> float:
+    if not len(rows):
+        return 1.0
+    some = slice(None, None, len(rows) // SHARPNESS_ROWS + 1)
+    tried = _sharpened(mixed[:, some], SHARPNESS[:, None, None, None])
+    errors = residuals(study.y[rows[some]], tried)
+    losses = np.einsum("trno,trno->tn", errors, errors) @ study.weights[rows[some]]
+    caution = 1 + SHARPNESS_PULL / study.people(rows) * np.log(SHARPNESS) ** 2
+    return float(SHARPNESS[np.argmin((losses + 1e-12) * caution)])
+
+
+def _sharpened(predicted: Array, power: float | Array) -> Array:
+    if predicted.shape[-1] == 1:
+        return predicted
+    raised = predicted**power
+    return raised / (raised @ np.ones(raised.shape[-1]))[..., None]
