@@ -1,7 +1,7 @@
 """Cells that are not measurements: codes such as 999 for "missing", and text such as <0.5."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -116,7 +116,7 @@ def _above(
     if code in _SMALL:
         return not (~np.isin(between, _SMALL)).any() and _ends_a_scale(rest, counts, codes, hits)
     # In another source the values may run on to the code, or be in another unit altogether.
-    if (between < 2 * code).sum() > 1 and hits < 5:
+    if (between < 2 * code).sum() > (hits > 2) and hits < 5:
         return False
     gap, nines = code - top, any(set(token(value)) <= set("9.") for value in codes)
     if len(rest) == 1:
@@ -129,16 +129,19 @@ def _above(
         )
     if not nines:
         return bool(code > 3 * top and gap > 10 * stride and counts.sum() >= 30)
-    return bool(gap > span and gap > (1.5 if code >= 999 else 3) * stride)
+    top = elsewhere[(elsewhere < code) & ~np.isin(elsewhere, _LARGE)].max(initial=top)
+    return bool(code > 2 * top and gap > span and gap > (1.5 if code >= 999 else 3) * stride)
 
 
 def _ends_a_scale(rest: np.ndarray, counts: np.ndarray, codes: np.ndarray, hits: int) -> bool:
     """Whether answers 1, 2, ... stop short of 7, 8 or 9. A count thins out instead."""
     scale = len(rest) >= 2 and rest[0] in (0, 1) and (np.diff(rest) == 1).all()
-    if not scale or codes[0] - rest[-1] < (2 if 9 in codes else 4):
+    if not scale or codes[0] - rest[-1] < (2 if 9 in codes else 4) or set(codes) == {8}:
         return False
     abrupt = counts[-1] >= 8 and counts[-1] >= 0.05 * counts.sum()
-    return bool((abrupt or (9 in codes and rest[-1] <= 2 and hits > 1)) and hits < counts.sum())
+    return bool(
+        (abrupt or (9 in codes and rest[-1] <= 2 and hits > 1)) and 4 * hits <= counts.sum()
+    )
 
 
 def _below(
@@ -210,8 +213,7 @@ def _measured(draft: Draft, name: str, mixed: list[Profile], profiles: Sequence[
     odd = {cell: n for p in mixed if p.parsed for cell, n in p.parsed.odd.items()}
     if not numbers:
         return any(_is_ambiguous(cell) for cell in odd)
-    graded = all(p.whole and p.high <= 12 for p in numbers) and min(p.low for p in numbers) <= 3
-    if graded and not any(re.search(r"\d[.,]\d", cell) for cell in odd):
+    if _graded(numbers, odd):
         return False
     # Where all of one source's cells are ranges, it is a number against classes.
     if any(p.numbers and not p.numbers.numeric and p.distinct > 1 for p in mixed):
@@ -220,6 +222,19 @@ def _measured(draft: Draft, name: str, mixed: list[Profile], profiles: Sequence[
     rows = sum(len(p.series) for p in numbers)
     few = len(stray) <= 3 and len(stray) <= max(p.distinct for p in numbers)
     return few or (sum(odd[cell] for cell in stray) <= 0.05 * rows and len(stray) <= 50)
+
+
+def _graded(numbers: Sequence[Profile], odd: Iterable[str]) -> bool:
+    """Whether a few numbers are the steps of a scale, of which the odd cells are further steps."""
+    if any(re.search(r"(?i)\d[.,]\d|about|approx|[~≈]", cell) for cell in odd):
+        return False
+    values = np.unique(np.concatenate([profile.sample for profile in numbers]))
+    if len(values) > 12:
+        return False
+    if values[0] <= 3 and values[-1] <= 12 and (values % 1 == 0).all():
+        return True
+    repeated = sum(profile.count for profile in numbers) >= 5 * len(values)
+    return repeated and ((np.diff(values) == 1).all() or not any(map(_CENSORED.fullmatch, odd)))
 
 
 def _is_ambiguous(cell: str) -> bool:

@@ -29,6 +29,8 @@ def coding_conflicts(draft: Draft, name: str, profiles: Sequence[Profile]) -> li
     if min(profile.distinct for profile in profiles) > _CODES:
         return []
     usual = max(profiles, key=lambda profile: min(profile.distinct, 2))
+    if usual.distinct == 2:
+        usual = next((p for p in profiles if (p.low, p.high, p.distinct) == (0, 1, 2)), usual)
     if name == draft.recipe.target and profiles[0].numeric:
         # Beside one 0/1 source, every graded one is in question.
         usual = next((p for p in profiles if _recoded_to_binary(p, usual)), usual)
@@ -148,7 +150,7 @@ def _mappings(
         pairs = likely_pairs(ours, by_token, name)
         if pairs and (not profile.numeric or len(pairs) == len(ours)):
             return [reading({old: by_token[new] for old, new in pairs.items()})], []
-    if len(ours) != len(theirs):
+    if len(ours) != len(theirs) or len(ours) < 2:
         return [], []
     same, swapped = (reading(dict(zip(ours, way, strict=True))) for way in (theirs, theirs[::-1]))
     if len(ours) > 2:
@@ -267,15 +269,26 @@ def _binning(numbers: list[Profile], levels: list[str]) -> dict[Path, Any]:
     return keys
 
 
-def likely_levels(draft: Draft, name: str, profiles: Sequence[Profile]) -> dict[Path, Any]:
-    """The `recode` keys for levels that probably stand for those of an earlier source."""
-    keys: dict[Path, Any] = {}
+def likely_levels(draft: Draft, name: str, profiles: Sequence[Profile]) -> Conflict | None:
+    """The question whether some levels stand for those of an earlier source."""
+    join: dict[Path, Any] = {}
+    keep: dict[Path, Any] = {}
     known: dict[str, None] = {}
+    told = []
     for profile in profiles:
-        pairs = {}
-        if known and not _vouched(draft, profile):
-            pairs = likely_pairs(profile.counts, known, name)
-        if pairs:
-            keys |= draft.recoding(profile, pairs)
+        real = set(map(token, draft.rule(profile.source, profile.name).real or ()))
+        pairs = likely_pairs(profile.counts, known, name) if known else {}
+        if pairs := {old: new for old, new in pairs.items() if old not in real}:
+            join |= draft.recoding(profile, pairs)
+            keep |= draft.adding(profile, "real", list(pairs))
+            told.append(f"{listed(pairs, 4)} in {profile.source!r} for {listed(pairs.values(), 4)}")
         known |= {level: None for level in profile.counts if level not in pairs}
-    return keys
+    if not join:
+        return None
+    return Conflict(
+        "likely_levels",
+        f"Levels of {name!r} probably stand for others: {'; '.join(told)}.",
+        name,
+        tuple(where[1] for where in join),
+        (answer("Join them", join), answer("They differ: keep them apart", keep)),
+    )

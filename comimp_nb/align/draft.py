@@ -26,6 +26,8 @@ class Draft:
         self.recipe = naming.resolve_sources(recipe, tables)
         self._raw = {source: profile_numbers(source, t.frame) for source, t in tables.items()}
         self._profiles: dict[tuple[str, str], tuple[object, Profile]] = {}
+        #: Columns such as "5 hours", "10 or more hours", whose numbers are levels like the rest.
+        self.worded: set[str] = set()
         self._batch: tuple[dict[Path, Any], dict[Path, str]] | None = None
         self.regroup()
 
@@ -97,7 +99,7 @@ class Draft:
             return self._raw[source][own]
         name, table = self._combined[source][own], self.tables[source]
         kind = self.column(name).kind
-        as_written = own in (table.options.text or ()) or names_a_code(name)
+        as_written = own in (table.options.text or ()) or name in self.worded or names_a_code(name)
         parse = kind in ("float", "integer") or (kind is None and not as_written)
         known = self._profiles.get((source, own))
         if known is None or known[0] != (step, parse):
@@ -139,18 +141,6 @@ class Draft:
         profiles = (profile for _, profile in self._profiles.values())
         read = (profile for profile in profiles if profile.parsed and not profile.parsed.odd)
         return [profile for profile in read if self.combined(profile.source, profile.name)]
-
-    def has_own_levels(self, source: str, own: str) -> bool:
-        """Whether a column's levels are words that no other column of its source uses."""
-        levels = self.profile(source, own).counts.keys()
-        if len(levels) < 2 or sum(map(len, levels)) < 10 or len(self._combined[source]) > 500:
-            return False
-        others = (name for name in self._combined[source] if name not in self._raw[source])
-        return all(
-            2 * len(levels & self.profile(source, other).counts.keys()) < len(levels)
-            for other in others
-            if other != own
-        )
 
     def recoding(self, profile: Profile, changes: Mapping[str, Any]) -> dict[Path, Any]:
         """The `recode` key that makes `changes` on top of those already made."""

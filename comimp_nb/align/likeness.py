@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA, LCSseq
 from comimp_nb.align.levels import intervals, meanings
 from comimp_nb.align.profile import Profile
 from comimp_nb.align.scales import rescaling
-from comimp_nb.align.spelling import key, words
+from comimp_nb.align.spelling import key, token, words
 from comimp_nb.align.units import split_unit
 from comimp_nb.align.vocabulary import CONTRAST, FILLER, KNOWN, STOP, concepts
 
@@ -59,7 +59,7 @@ def _by_words(first: tuple[str, ...], second: tuple[str, ...]) -> Score:
     extra = (left | right) - FILLER
     if not extra and (telling or not left | right):
         reason = "the names mean the same" if quality > 0.9 else "one name shortens the other"
-        return quality - 0.08 * (bool(left) + bool(right)), reason
+        return quality - (0.25 if left and right else 0.08 if left or right else 0), reason
     if extra & CONTRAST or any(len(word) == 1 for word in extra):
         return 0.25 * quality, "the names share a word"
     if left - FILLER and right - FILLER:
@@ -80,8 +80,10 @@ def _word(first: str, second: str) -> float:
     if short in KNOWN and (long in KNOWN or len(short) < 5):
         return 0.0
     if long.startswith(short):
-        return 0.85 if len(short) > 2 else 0.65
-    if len(short) > 5 and short[-1] == long[-1] and OSA.distance(short, long) == 1:
+        # In taxsq or lenrollbar the ending makes a new variable.
+        ending = long[len(short) :]
+        return 0.0 if CONTRAST & {ending, *concepts(ending)} else 0.85 if len(short) > 2 else 0.65
+    if len(short) > 6 and short[:2] == long[:2] and OSA.distance(short, long) == 1:
         return 0.85
     return 0.8 if len(short) > 2 and _shortens(short, long) else 0.0
 
@@ -125,13 +127,49 @@ def by_values(first: Profile, second: Profile) -> Score:
             return 0.5, "one gives numbers and the other ranges"
         alike = numbers.distinct == len(classes.counts) or (numbers.distinct < 8 > classes.distinct)
         return (0.35, "one may hold codes for the other's levels") if alike else UNLIKE
-    ours, theirs = (set(meanings(list(side.counts)).values()) for side in (first, second))
+    ours, theirs = _said(first), _said(second)
     if ours == theirs and ours <= {"yes", "no"}:
         return 0.55, "both are yes or no"
     shared = len(ours & theirs) / math.sqrt(len(ours) * len(theirs) or 1)
     if shared > 0.2:
         return 0.35 + 0.65 * shared, "they share levels"
     return (0.3 if (first.distinct > 50) == (second.distinct > 50) else 0.1), "both hold text"
+
+
+def _said(profile: Profile) -> set[str]:
+    """The keys of a text column's levels, or of some of its values if it has very many."""
+    if profile.distinct <= 50:
+        return set(meanings(list(profile.counts)).values())
+    return {token(value).casefold() for value in profile.series.iloc[:2_000].dropna().unique()}
+
+
+def indistinguishable(first: Profile, second: Profile) -> bool:
+    """Whether two numeric columns could be samples of one distribution with a scale of its own."""
+    if not (first.numeric and second.numeric) or min(first.count, second.count) < 30:
+        return False
+    if max(first.distinct, second.distinct) < 8 or first.whole != second.whole:
+        return False
+    ours, theirs = first.sample, second.sample
+    at = np.concatenate([ours, theirs])
+    shares = [np.searchsorted(side, at, "right") / len(side) for side in (ours, theirs)]
+    chance = math.sqrt(1 / len(ours) + 1 / len(theirs))
+    if np.abs(shares[0] - shares[1]).max() > min(1.7 * chance + 0.01, 0.25):
+        return False
+    # Standardised scores, shares, ranks and mostly constant columns all look like each other.
+    standard = abs(at.mean()) < 0.35 * at.std() or (at.min() >= 0 and 0.9 < at.max() <= 1)
+    ranks = first.whole and first.high - first.low < 1.1 * first.count < 1.2 * first.distinct
+    return not (standard or ranks or np.mean(at == np.median(at)) > 0.6)
+
+
+def unrelated(first: str, second: str) -> bool:
+    """Whether two names say nothing about each other, rather than that they differ."""
+    ours, theirs = (set(concepts(split_unit(name)[0])) for name in (first, second))
+    letters = ["".join(filter(str.isalpha, key(name))) for name in (first, second)]
+    if (ours & theirs) - FILLER or ours | theirs <= KNOWN or max(map(len, letters)) < 3:
+        return False
+    # Names a letter or an affix apart, such as gavgprc and lavgprc, belong to sibling variables.
+    shared = LCSseq.similarity(*letters)
+    return shared < 0.6 * min(map(len, letters)) or min(map(len, letters)) < 2
 
 
 def _by_distribution(first: Profile, second: Profile) -> Score:

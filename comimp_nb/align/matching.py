@@ -3,10 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, islice
 
 from comimp_nb.align.draft import Draft
-from comimp_nb.align.likeness import UNLIKE, Score, by_name, by_values, numbers_in
+from comimp_nb.align.likeness import (
+    UNLIKE,
+    Score,
+    by_name,
+    by_values,
+    indistinguishable,
+    numbers_in,
+    unrelated,
+)
 from comimp_nb.align.profile import Profile
 from comimp_nb.align.spelling import words
 from comimp_nb.align.units import split_unit
@@ -17,8 +25,9 @@ _LIKELY = 0.64
 # With a rival this close, neither is proposed.
 _MARGIN = 0.02
 # Up to this many columns every pair is compared; past it, only those with a rare clue in common.
-_FEW = 60
+_FEW = 100
 _RARE = 24
+_NEIGHBOURS = 300
 
 
 @dataclass(frozen=True)
@@ -51,9 +60,14 @@ def proposals(draft: Draft) -> tuple[Proposal, ...]:
     members = draft.members
     loose = [name for name in members if len(members[name]) < len(draft.tables)]
     loose = [name for name in loose if not _settled(draft, name)]
-    scores = {pair: _score(draft, *pair) for pair in _candidates(draft, loose)}
+    judge = _Judge(draft)
     groups = _Groups(draft, loose)
-    groups.join_best(scores)
+    candidates = _candidates(draft, loose)
+    groups.join_best({pair: judge.score(*pair) for pair in candidates})
+    # Between sources that name everything else alike, another name means another variable.
+    if groups.why or sum(len(held) == 1 for held in members.values()) > 0.8 * len(members):
+        rest = (pair for pair in candidates if groups.open(*pair))
+        groups.join_best({pair: judge.without_names(*pair) for pair in rest})
     groups.join_best(_by_position(draft, groups))
     return tuple(groups.proposals())
 
@@ -104,40 +118,76 @@ def _labels(draft: Draft, name: str) -> list[str]:
     return list(dict.fromkeys(filter(None, labels)))
 
 
-def _score(draft: Draft, first: str, second: str) -> Score:
-    names, why = by_name(first, second)
-    ours, theirs = _labels(draft, first)[:2], _labels(draft, second)[:2]
-    labelled = [by_name(a, b)[0] for a in (first, *ours) for b in (second, *theirs)][1:]
-    if by_label := 0.95 * max(labelled, default=0) > names:
-        names, why = 0.95 * max(labelled), "the variable labels agree"
-    elif ours and theirs and labelled[-1] < 0.2:
-        names *= 0.8
-    if names < 0.15 and not _may_share_levels(draft, first, second):
-        return UNLIKE
-    values, how = max(
-        by_values(a, b) for a in _profiles(draft, first) for b in _profiles(draft, second)
-    )
-    # A survey that changes how it asks a question renumbers it, and keeps much of the label.
-    if not how or (by_label and values < 0.5 and numbers_in(first) != numbers_in(second)):
-        return UNLIKE
-    if names < 0.15:
-        # Two unrelated names over one distinctive set of levels.
-        return (0.66, "they have the same levels") if values > 0.95 else UNLIKE
-    eager = 0.05 if draft.recipe.target in (first, second) else 0.0
-    return min(0.7 * names + 0.3 * values + eager, 0.99), f"{why}, and {how}"
+class _Judge:
+    """Scores pairs of combined columns on their names, labels and values together."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self._kinship: dict[tuple[str, str], bool] = {}
+
+    def score(self, first: str, second: str) -> Score:
+        names, why = self._names(first, second)
+        if names < 0.3:
+            return UNLIKE
+        pairs = [
+            (a, b) for a in _profiles(self.draft, first) for b in _profiles(self.draft, second)
+        ]
+        (values, how), ours, theirs = max(((by_values(*p), *p) for p in pairs), key=lambda x: x[0])
+        # A survey that changes how it asks a question renumbers it, and keeps much of the label.
+        if not how or (values < 0.7 and numbers_in(first) != numbers_in(second)):
+            return UNLIKE
+        confidence = 0.7 * names + 0.3 * values
+        if self.draft.recipe.target in (first, second):
+            confidence += 0.05
+        elif values < 0.5 and ours.numeric and theirs.numeric and self._akin(ours, theirs):
+            confidence -= 0.15
+        return min(confidence, 0.99), f"{why}, and {how}"
+
+    def _names(self, first: str, second: str) -> Score:
+        names, why = by_name(first, second)
+        ours, theirs = _labels(self.draft, first)[:2], _labels(self.draft, second)[:2]
+        labelled = [by_name(a, b)[0] for a in (first, *ours) for b in (second, *theirs)][1:]
+        if 0.95 * max(labelled, default=0) > names:
+            return 0.95 * max(labelled), "the variable labels agree"
+        return (0.8 * names if ours and theirs and labelled[-1] < 0.2 else names), why
+
+    def without_names(self, first: str, second: str) -> Score:
+        """Values alone decide only where no other column of either source has such values."""
+        ours, theirs = (_profiles(self.draft, name)[0] for name in (first, second))
+        if ours.numeric != theirs.numeric or not unrelated(first, second):
+            return UNLIKE
+        values = by_values(ours, theirs)[0]
+        if ours.numeric and values > 0.6 and indistinguishable(ours, theirs):
+            found = 0.62 + 0.06 * values, "no other columns have these values"
+        elif ours.textual and values > 0.85 and sum(map(len, ours.counts)) >= 10:
+            found = 0.62 + 0.06 * values, "no other columns have these levels"
+        else:
+            return UNLIKE
+        for own, other in ((ours, theirs), (theirs, ours)):
+            names = self.draft.tables[own.source].frame.columns
+            if len(names) > _NEIGHBOURS:
+                return UNLIKE
+            kept = (name for name in names if name != own.name)
+            rest = (name for name in kept if self.draft.combined(own.source, name))
+            rivals = (by_values(self.draft.profile(own.source, name), other) for name in rest)
+            if any(score > max(values - 0.15, 0.55) for score, _ in rivals):
+                return UNLIKE
+        return found
+
+    def _akin(self, ours: Profile, theirs: Profile) -> bool:
+        """Whether two sources' common columns have alike values, as any true match then should."""
+        sources = ours.source, theirs.source
+        if sources not in self._kinship:
+            shared = (held for held in self.draft.members.values() if held.keys() >= {*sources})
+            pairs = ([self.draft.profile(s, held[s]) for s in sources] for held in shared)
+            varied = (p for p in pairs if all(side.numeric and side.distinct > 5 for side in p))
+            scores = sorted(by_values(*pair)[0] for pair in islice(varied, 12))
+            self._kinship[sources] = len(scores) >= 2 and scores[len(scores) // 4] > 0.7
+        return self._kinship[sources]
 
 
 def _profiles(draft: Draft, name: str) -> list[Profile]:
-    return [draft.profile(source, own) for source, own in list(draft.members[name].items())[:3]]
-
-
-def _may_share_levels(draft: Draft, *names: str) -> bool:
-    """Whether levels alone could identify these columns: words that no neighbour of them uses."""
-    for name in names:
-        source, own = next(iter(draft.members[name].items()))
-        if not draft.profile(source, own).textual or not draft.has_own_levels(source, own):
-            return False
-    return True
+    return [draft.profile(source, own) for source, own in islice(draft.members[name].items(), 3)]
 
 
 class _Groups:

@@ -2,19 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from rapidfuzz.distance import OSA
 
 from comimp_nb.align import convert
 from comimp_nb.align.column import Column
-from comimp_nb.align.draft import Draft, Path
+from comimp_nb.align.draft import Draft
 from comimp_nb.align.matching import Proposal
 from comimp_nb.align.scales import formula
 from comimp_nb.align.spelling import level_key, number, token
 from comimp_nb.errors import ComImpError, counted, listed, unknown
-from comimp_nb.findings import Finding, Severity
-from comimp_nb.recipe import line
+from comimp_nb.findings import Conflict, Finding, Severity
 
 _SHOWN = 6
 _TITLES = {
@@ -60,7 +58,7 @@ def of_plan(
     draft: Draft,
     columns: Mapping[str, Column],
     likely: Sequence[Proposal],
-    likely_levels: Mapping[Path, Any],
+    likely_levels: Sequence[Conflict],
 ) -> Iterator[Finding]:
     """The findings of a plan: what was left open, then what was done."""
     target = draft.recipe.target
@@ -76,14 +74,13 @@ def of_plan(
             tuple(dict.fromkeys(one.combined for one in likely)),
         )
     if likely_levels:
-        lines = [line(where, pairs) for where, pairs in likely_levels.items()]
+        told = " ".join(question.message for question in likely_levels[:3])
         yield Finding(
             "likely_levels",
-            "Some levels probably mean the same, but were kept apart. To join them, use suggest() "
-            f"or --accept, or add to the recipe: {_some(lines)}",
+            f"{told} They were kept apart. To join them, use suggest() or --accept.",
             "caution",
-            tuple(dict.fromkeys(where[1] for where in likely_levels)),
-            tuple(dict.fromkeys(draft.combined(w[1], w[2]) or w[2] for w in likely_levels)),
+            tuple(dict.fromkeys(s for question in likely_levels for s in question.sources)),
+            tuple(question.column for question in likely_levels),
         )
     decisions = defaultdict(list)
     for decision in (*_of_sources(draft), *_of_columns(draft, columns)):

@@ -35,6 +35,8 @@ class Plan:
     findings: tuple[Finding, ...]
     conflicts: tuple[Conflict, ...]
     proposals: tuple[Proposal, ...]
+    #: Likely matches of levels, as questions that do not stop the merge.
+    optional: tuple[Conflict, ...]
     source_column: str
     fixed_fills: dict[tuple[str, str], Value]
     left_gaps: set[tuple[str, str]]

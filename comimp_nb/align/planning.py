@@ -37,12 +37,12 @@ def plan(tables: Mapping[str, Table], recipe: Recipe, accept: bool = False) -> P
         draft.decide({one.path: one.combined for one in likely}, reasons)
         draft.regroup()
         likely = ()
-    review = _Review(draft, likely, accept)
+    review = _Review(draft, likely)
     for _ in range(_ROUNDS):
-        if not (accept and review.conflicts):
+        if not (accept and (questions := [*review.conflicts, *review.optional])):
             break
-        _take_first_answers(draft, review.conflicts)
-        review = _Review(draft, likely, accept)
+        _take_first_answers(draft, questions)
+        review = _Review(draft, likely)
     return review.plan()
 
 
@@ -64,13 +64,13 @@ def _take_first_answers(draft: Draft, conflicts: Sequence[Conflict]) -> None:
 class _Review:
     """One pass over the combined columns, which writes the certain decisions into the draft."""
 
-    def __init__(self, draft: Draft, likely: tuple[Proposal, ...], accept: bool) -> None:
-        self.draft, self.likely, self.accept = draft, likely, accept
+    def __init__(self, draft: Draft, likely: tuple[Proposal, ...]) -> None:
+        self.draft, self.likely = draft, likely
         self.conflicts: list[Conflict] = self._nothing_shared()
         self.columns: dict[str, Column] = {}
         self.empty: list[str] = []
         self.inferred: dict[str, str] = {}
-        self.likely_levels: dict[Path, Any] = {}
+        self.optional: list[Conflict] = []
         self._measured: dict[str, list[Profile]] = {}
         with draft.batched():
             for name in draft.members:
@@ -102,6 +102,9 @@ class _Review:
             if conflict := scales.declared_units(draft, name, profiles):
                 self.conflicts.append(conflict)
             return
+        if _numbers_are_levels(draft, profiles) and not codes.odd_cells(draft, name, profiles):
+            draft.worded.add(name)
+            profiles = draft.profiles(name)
         if draft.column(name).kind == "text" or self._role(name, profiles)[0] not in _MODELLED:
             return
         changes = levels.respellings(profiles, draft.column(name).levels or ())
@@ -157,12 +160,8 @@ class _Review:
         if len(numbers) == len(profiles):
             if not draft.column(name).levels and draft.column(name).kind != "category":
                 self._measured[name] = profiles
-        elif keys := coding.likely_levels(draft, name, profiles):
-            if not self.accept:
-                self.likely_levels |= keys
-                return profiles
-            draft.decide(keys, dict.fromkeys(keys, "likely: the levels abbreviate each other"))
-            return draft.profiles(name)
+        elif question := coding.likely_levels(draft, name, profiles):
+            self.optional.append(question)
         return profiles
 
     def plan(self) -> Plan:
@@ -173,7 +172,7 @@ class _Review:
         draft.decide(roles_found, {where: self.inferred[where[1]] for where in roles_found})
         fixed, left = fills.stated_fills(draft, columns)
         holders = draft.holders
-        findings = notes.of_plan(draft, columns, self.likely, self.likely_levels)
+        findings = notes.of_plan(draft, columns, self.likely, self.optional)
         source_column = "source"
         while source_column in columns:
             source_column += "_name"
@@ -184,11 +183,19 @@ class _Review:
             ranked([*notes.absences(draft, self.empty), *findings]),
             tuple(self.conflicts),
             self.likely,
+            tuple(self.optional),
             source_column,
             fixed,
             left,
             {source: _routes(draft, source) for source in draft.tables},
         )
+
+
+def _numbers_are_levels(draft: Draft, profiles: Sequence[Profile]) -> bool:
+    """Whether text that read as numbers in one source is among another source's levels."""
+    read = [profile for profile in profiles if profile.numeric and profile.parsed]
+    known = [level for profile in profiles if profile.textual for level in profile.counts]
+    return any(draft.tables[p.source].frame[p.name].isin(known).any() for p in read)
 
 
 def _without_repeats(conflicts: list[Conflict]) -> list[Conflict]:

@@ -46,7 +46,8 @@ class Profile:
     parsed: convert.Parsed | None = None
     numbers: "Profile | None" = None
     dated: bool = False
-    wordy: bool = False
+    #: The mean number of words in a text value.
+    words: float = 0.0
 
     @property
     def numeric(self) -> bool:
@@ -216,7 +217,7 @@ def _of_any(source: str, name: str, series: pd.Series) -> Profile:
     profile.sample = np.array(shown, dtype=object)
     if profile.textual:
         profile.dated = 2 * sum(bool(DATE.match(text.strip())) for text in shown) > len(shown)
-        profile.wordy = sum(text.count(" ") for text in shown) > 4 * len(shown)
+        profile.words = sum(len(text.split()) for text in shown) / len(shown)
     profile.dated |= form == "date"
     return profile
 

@@ -12,12 +12,12 @@ TOO_MANY = "too many different values to fill"
 
 _PEOPLE = (
     "patient|pat|pt|subject|subj|participant|person|respondent|resp|individual|case|record|sample"
-    "|customer|user|student|employee|member|client|household|hh|family|child|animal|mouse|study"
+    "|customer|user|student|employee|member|client|household|hh|animal|mouse"
 )
 _ID_WORDS = frozenset({"id", "identifier", "uuid", "guid", "mrn", "ssn"})
 _IDS = re.compile(
     rf"({_PEOPLE}|row|obs|serial|sl|sr|s|id)(id|no|nr|num|number|code|key|name)s?"
-    r"|(p|u|e|s|r|usubj)?id|seqn|mrn|uuid|guid|unnamed\d+|rownames?"
+    r"|(p|u|e|s|r|usubj|child|fam|family|study)?id|seqn|mrn|uuid|guid|unnamed\d+|rownames?"
 )
 _PERSONS = re.compile("patient|subject|subj|participant|person|respondent|individual")
 _COUNTERS = re.compile("index|idx|row|obs|no|key|case|record|sample")
@@ -60,7 +60,8 @@ def infer(name: str, profiles: Sequence[Profile]) -> tuple[str, str]:
     levels = len({level_key(level) for profile in profiles for level in profile.counts})
     count = sum(profile.count for profile in profiles)
     chosen = all(profile.categorical for profile in profiles)
-    if any(profile.wordy for profile in profiles) and 2 * levels > count and not chosen:
+    length = max(profile.words for profile in profiles)
+    if not chosen and (length > 15 or (length > 5 and 2 * levels > count)):
         return "carried", "free text"
     singles = all(profile.distinct > 0.9 * profile.count for profile in profiles)
     many = levels > _MANY_LEVELS or not all(profile.counts for profile in profiles)
@@ -85,7 +86,9 @@ def _by_name(name: str, profiles: Sequence[Profile]) -> tuple[str, str] | None:
         return ("id", "it numbers the rows") if counter else None
     if unique:
         return "id", "named like an id, and no value repeats"
-    if personal and distinct >= (2 if _names_an_id(name) and spelled.endswith("id") else 8):
+    rows = max(profile.count for profile in profiles)
+    # Three values in a thousand rows are classes, whatever they are called.
+    if personal and (distinct >= 8 or (_names_an_id(name) and rows <= 6 * distinct)):
         return "group", "named like an id, and its values repeat"
     return ("carried", "named like a code") if distinct > 20 else None
 

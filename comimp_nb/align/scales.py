@@ -15,6 +15,7 @@ _POWERS = [10.0**power for power in range(1, 10)]
 _COMMON = {2.20462262185: "kg and lb", 2.54: "in and cm", 12.0: "", 60.0: "", 365.25: ""}
 # Among this many shared columns a few will differ by a round factor through chance alone.
 _WIDE = 200
+_MEASURED = "no known unit"
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def rescaling(name: str, ours: Profile, theirs: Profile) -> Rescaling | None:
     if abs(shift) < max(5 * error, 1.2 * spread, 0.35):
         return None
     known = units.quantity(name)
-    if known and known.units and (named := _named(name, known, ours, theirs, error)):
+    if known and known.units and (named := _named(name, known, ours, theirs, spread, error)):
         return named
     if min(ours.distinct, theirs.distinct) < 3 or abs(shift) < 3 * spread:
         return None
@@ -105,7 +106,7 @@ def _alike(ours: Profile, theirs: Profile) -> float:
 
 
 def _named(
-    name: str, known: units.Quantity, ours: Profile, theirs: Profile, error: float
+    name: str, known: units.Quantity, ours: Profile, theirs: Profile, spread: float, error: float
 ) -> Rescaling | None:
     middle, wanted = math.exp(ours.size), math.exp(theirs.size)
     misses = [
@@ -124,8 +125,12 @@ def _named(
             return None
     if not offset and _alike(ours, theirs) > 0.8:
         return None
+    if known.vague:
+        tight = miss < 0.08 * size + min(2 * error, 0.25) and _alike(ours, theirs) < 0.25
+        found = Rescaling(factor, offset, meaning, firm=size > 4)
+        return found if tight and size > 2.5 * spread else None
     if miss < min(0.13 * size + 2 * error + 0.05, 0.4 * size) or (offset and miss < 0.25):
-        return Rescaling(factor, offset, meaning, firm=size > 2.2 or ("cm" in meaning and size > 4))
+        return Rescaling(factor, offset, meaning, firm=size > 2.2)
     if size > 2.2 and miss < 0.36 * size:
         return Rescaling(factor, offset, meaning, faint=size < 3.5)
     return None
@@ -135,11 +140,11 @@ def _unnamed(shift: float, error: float, unlike: float, vetted: bool) -> Rescali
     def towards(factor: float) -> float:
         return factor if shift > 0 else float(f"{1 / factor:.12g}")
 
-    size = abs(shift)
+    size, error = abs(shift), min(error, 0.1)
     power = min(_POWERS, key=lambda power: abs(math.log(power) - size))
     miss = abs(math.log(power) - size)
     if power >= 100 and unlike < 0.5 and miss < 0.08 * math.log(power) + 2 * error:
-        return Rescaling(towards(power), firm=power >= 1000 or (unlike < 0.1 and miss < 0.1))
+        return Rescaling(towards(power), firm=power >= 1e4 or (unlike < 0.1 and miss < 0.1))
     if vetted or unlike > 0.1:
         return None
     if miss < 0.1 + 2 * error:
@@ -148,7 +153,7 @@ def _unnamed(shift: float, error: float, unlike: float, vetted: bool) -> Rescali
         if abs(math.log(factor) - size) < 0.01 + 2 * error < 0.03 * factor:
             return Rescaling(towards(factor), meaning=meaning)
     if size > math.log(15):
-        return Rescaling(towards(float(f"{math.exp(size):.2g}")), meaning="from the medians")
+        return Rescaling(towards(float(f"{math.exp(size):.2g}")), meaning=_MEASURED)
     return None
 
 
@@ -211,19 +216,18 @@ def _conflict(
         keys[path(profile, "offset")] = _plain(change.offset)
     meaning = f" ({change.meaning})" if change.meaning else ""
     apart = f"a factor of {max(change.factor, 1 / change.factor):,.6g}"
-    return Conflict(
-        "unit",
+    answers = [
+        answer(f"Convert {profile.source!r}: {formula(change.factor, change.offset)}", keys),
+        answer("The unit is the same, and the difference real", {path(profile, "factor"): 1}),
+    ]
+    # A factor that only the medians suggest would invent values, so it is never the likeliest.
+    answers.insert(0 if change.meaning == _MEASURED else 2, draft.apart(name, [profile]))
+    message = (
         f"{name!r} seems to be in different units: its median is {theirs:,.6g} in "
         f"{usual.source!r} and {ours:,.6g} in {profile.source!r}, which {apart}{meaning} "
-        "would explain.",
-        name,
-        (usual.source, profile.source),
-        (
-            answer(f"Convert {profile.source!r}: {formula(change.factor, change.offset)}", keys),
-            answer("The unit is the same, and the difference real", {path(profile, "factor"): 1}),
-            draft.apart(name, [profile]),
-        ),
+        "would explain."
     )
+    return Conflict("unit", message, name, (usual.source, profile.source), tuple(answers))
 
 
 def _plain(value: float) -> int | float:

@@ -93,12 +93,14 @@ class Quantity:
     never_zero: bool = False
     #: No population's median passes this in the usual unit, so smaller values prove nothing.
     ceiling: float = 0.0
+    #: A length or a time could be of anything, so its name makes no unit more likely.
+    vague: bool = False
 
 
 _LIPID = Quantity(("mg/dl", "mmol/l"), 386.65, never_zero=True)
 _PROTEIN = Quantity(("g/dl", "g/l"), never_zero=True)
-_LENGTH = Quantity(("cm", "mm", "m", "in", "ft"))
-_DURATION = Quantity(("years", "months", "weeks", "days"))
+_LENGTH = Quantity(("cm", "mm", "m", "in", "ft"), vague=True)
+_DURATION = Quantity(("years", "months", "weeks", "days"), vague=True)
 _VITAL = Quantity(never_zero=True)
 _QUANTITIES = {
     "age": Quantity(("years", "months", "days"), ceiling=110),
@@ -126,10 +128,11 @@ _QUANTITIES = {
     "weight": Quantity(("kg", "g", "lb"), never_zero=True, ceiling=110),
     "height": Quantity(("cm", "m", "in", "ft"), never_zero=True),
     "waist": Quantity(("cm", "in", "m"), never_zero=True),
+    "stay": Quantity(("days", "hours"), vague=True),
     **dict.fromkeys(("length", "width", "depth", "diameter", "circumference"), _LENGTH),
-    **dict.fromkeys(("distance", "odometer"), Quantity(("km", "mi", "m"))),
+    **dict.fromkeys(("distance", "driven"), Quantity(("km", "mi", "m"), vague=True)),
     **dict.fromkeys(("time", "duration", "survival", "follow up"), _DURATION),
-    "speed": Quantity(("km/h", "mph", "m/s")),
+    "speed": Quantity(("km/h", "mph", "m/s"), vague=True),
 }
 _NAMED = [(frozenset(name.split()) - {"blood"}, known) for name, known in _QUANTITIES.items()]
 _QUALIFIERS = frozenset({"birth", "rate", "time", "age", "duration", "maximum", "direct", "year"})

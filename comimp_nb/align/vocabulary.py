@@ -72,8 +72,8 @@ customer: cust, client; transaction: txn; gdp: gross domestic product; capita: c
 life expectancy: life exp, lifeexp; rank: ranking, position; satisfaction: satisf
 bedrooms: beds, bedroom, bed, bdrms; bathrooms: baths, bathroom, bath; floors: stories, storeys
 area: surface, sqft, square feet; manufacturer: make, brand, maker; color: colour, col
-kilometers: km, kms, kilometer, kilometre, kilometres; odometer: km driven, kms driven
-odometer: distance driven, miles driven, kilometers driven; seats: seating capacity, seating
+kilometers: km, kms, kilometer, kilometre, kilometres; driven: travelled, traveled
+kilometers driven: odometer, odo, distance driven, miles driven; seats: seating capacity, seating
 horsepower: hp, bhp, horse power; cylinders: cyl, cylinder; displacement: disp, displ, engine size
 mpg: miles gallon, fuel economy; transmission: trans, gearbox; acceleration: accel
 highway: hwy; speed: velocity; precipitation: precip, rain, rainfall, prcp; humidity: hum, rh
@@ -91,10 +91,11 @@ STOP = word_set("of the in at to a an and or for per is has was on by with s")
 #: Words that one name may have and the other leave out.
 FILLER = word_set("""
     type level value status total overall number serum plasma blood body patient score name
-    category code group class kind concentration measured reading result current physician
-    selling annual perceived perception perceptions resting flag indicator data var variable amount""")
+    category code kind concentration measured reading result current physician perceived
+    perception perceptions selling annual resting flag indicator data var variable amount""")
 #: Words that make another variable of a name: a price is not a previous price.
 CONTRAST = word_set("""
+    pc bar hat fitted real base capita group
     maximum minimum sd se error difference previous next last first second ratio log ln lag
     squared sq sqrt mother father husband wife spouse partner parent pat self date id unit
     loss gain growth upper lower left right pre post before after start end direct indirect
@@ -140,7 +141,7 @@ def _unglued(word: str) -> tuple[str, ...]:
         for start in (0, 1) if len(word) > 6 else (0,):
             for cut in range(start + 2, min(len(word) - 1, 20)):
                 if word[start:cut] in _PARTS and word[cut:] in _PARTS:
-                    return word[start:cut], word[cut:]
+                    return *word[:start], word[start:cut], word[cut:]
     return (word,)
 
 
