@@ -1,6 +1,7 @@
 """Delimited text. The first rows settle the layout; Arrow then splits the rest."""
 
 import csv
+import mmap
 import re
 from collections import Counter
 from dataclasses import replace
@@ -15,13 +16,15 @@ import pyarrow.csv
 from comimp_nb import limits
 from comimp_nb.errors import counted
 from comimp_nb.recipe.reading import WHITESPACE
-from comimp_nb.tables import frames, grid
+from comimp_nb.tables import frames, grid, words
 from comimp_nb.tables.cells import is_value
-from comimp_nb.tables.columns import Style
 from comimp_nb.tables.footer import TAIL_ROWS
 from comimp_nb.tables.header import HEAD_ROWS, Header, find_header
 from comimp_nb.tables.separator import find_separator, split, tabbed
+from comimp_nb.tables.style import Style
 from comimp_nb.tables.table import Reading
+
+Content = bytes | mmap.mmap
 
 _HEAD_BYTES = 2**20
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
@@ -40,8 +43,8 @@ def read_delimited(data: bytes, ending: str, reading: Reading) -> pd.DataFrame:
         data, separator = data[declared.end() :], separator or declared[1].decode()
     data = data.removesuffix(b"\x1a")
     if separator is None:
-        separator = find_separator(_head(data, reading)[0])
-        _report_separator(separator, ending, reading)
+        separator = find_separator(first_lines(data, reading)[0])
+        report_separator(separator, ending, reading)
     if separator == WHITESPACE:
         data = tabbed(data)
     return _read(data, separator, reading)
@@ -49,20 +52,20 @@ def read_delimited(data: bytes, ending: str, reading: Reading) -> pd.DataFrame:
 
 def _read(data: bytes, separator: str, reading: Reading) -> pd.DataFrame:
     delimiter = "\t" if separator == WHITESPACE else separator
-    text, whole = _head(data, reading)
+    text, whole = first_lines(data, reading)
     lines = split(text, delimiter)
     head, line_ends = [], [0]
     for row in lines:
         head.append(row)
         line_ends.append(lines.line_num)  # type: ignore[attr-defined]
     frames.check_width(max(map(len, head), default=0), reading)
-    style = _style(data, text, head, delimiter)
+    style = style_of(data, text, head, delimiter)
     header = find_header(_with_row_names(head), reading, style.exact)
 
     start = len("".join(islice(_lines(text), line_ends[header.start])).encode())
     widths = Counter(len(row) for row in head[header.start :] if row)
     width = max(widths, key=lambda width: (widths[width], width), default=0)
-    regular = None if whole else _split_regular(data, start, width, delimiter)
+    regular = None if whole else _split_body(data, start, width, delimiter)
     if regular is None:
         rows = _split_any(data[start:], delimiter, line_ends[header.start], style, reading)
     else:
@@ -84,19 +87,19 @@ def _lines(text: str) -> list[str]:
     return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
 
 
-def _head(data: bytes, reading: Reading) -> tuple[str, bool]:
+def first_lines(data: Content, reading: Reading) -> tuple[str, bool]:
     """The first lines, fewer of them in a very wide file, and whether they are the whole file."""
     end = 0
     for line in range(HEAD_ROWS + (reading.options.skip_rows or 0)):
         end = data.find(b"\n", end) + 1
         if end in (0, len(data)):
-            return data.decode(), True
+            return data[:].decode(), True
         if end > _HEAD_BYTES and line > 10 + (reading.options.skip_rows or 0):
             break
     return data[:end].decode(), False
 
 
-def _style(data: bytes, text: str, head: list[list[str]], separator: str) -> Style:
+def style_of(data: Content, text: str, head: list[list[str]], separator: str) -> Style:
     """Programs such as R and this one quote names and text, but neither numbers nor gaps."""
     rows = [row for row in head if row]
     names = ['"{}"'.format(name.replace('"', '""')) for name in rows[0]] if rows else []
@@ -108,7 +111,9 @@ def _style(data: bytes, text: str, head: list[list[str]], separator: str) -> Sty
         return Style(separator)
     if sum(is_value(name) for name in rows[0]) and not bare:
         return Style(separator)
-    return Style(separator, exact=True, meant=cache(lambda word: f'"{word}"'.encode() in data))
+    return Style(
+        separator, exact=True, meant=cache(lambda word: data.find(f'"{word}"'.encode(), 0) >= 0)
+    )
 
 
 def _with_row_names(head: list[list[str]]) -> list[list[str]]:
@@ -124,43 +129,58 @@ def _with_row_names(head: list[list[str]]) -> list[list[str]]:
     return [["", *head[0]], *head[1:]] if counting or not is_value(rows[0][0]) else head
 
 
-def _split_regular(
+def _split_body(
     data: bytes, start: int, width: int, separator: str
 ) -> tuple[grid.Columns, list[list[str]]] | None:
     """Arrow's columns and the last rows, where notes may be; None if the rest is irregular."""
-    quoted = data.find(b'"', start) >= 0
     stop = len(data)
     for _ in range(TAIL_ROWS):
         previous = data.rfind(b"\n", start, stop - 1) + 1
         if not previous or len(data) - previous > _HEAD_BYTES // 8:
             break
         stop = previous
-    body = pa.py_buffer(data).slice(start, stop - start)
-    if not width or not body.size or (quoted and data.count(b'"', start, stop) % 2):
-        return None
-    names = [str(number) for number in range(width)]
     try:
-        table = pyarrow.csv.read_csv(
-            body,
-            pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**22, 2000 * width)),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=width > 1
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
-        )
         tail = list(split(data[stop:].decode(), separator, strict=True))
-    except (pa.ArrowInvalid, csv.Error):
+    except csv.Error:
         return None
-    # Arrow lets a stray quote swallow the lines after it, and keeps a quote that follows a space.
-    padded = quoted and f'{separator} "'.encode() in data[start : start + _HEAD_BYTES]
-    if padded or (quoted and table.num_rows != data.count(b"\n", start, stop)):
+    body = split_regular(data, start, stop, separator, [pa.string()] * width)
+    return None if body is None else (body, tail)
+
+
+def split_regular(
+    data: Content,
+    start: int,
+    stop: int,
+    separator: str,
+    types: list[pa.DataType],
+    gaps: list[str] | None = None,
+) -> grid.Columns | None:
+    """Lines that all fit the types, as columns, or else None. `gaps` are null among numbers."""
+    names = [str(number) for number in range(len(types))]
+    body = pa.py_buffer(data).slice(start, stop - start)
+    quoted = data.find(b'"', start, stop) >= 0
+    # Arrow keeps a quote that follows a space.
+    if not names or (quoted and data.find(f'{separator} "'.encode(), start, stop) >= 0):
         return None
-    return table.columns, tail
+    reading = pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**21, 2000 * len(names)))
+    parsing = pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=len(names) > 1)
+    converting = pyarrow.csv.ConvertOptions(
+        column_types=dict(zip(names, types, strict=True)),
+        null_values=["", *(gaps or ())],
+        strings_can_be_null=gaps is None,
+        check_utf8=False,
+    )
+    try:
+        columns = pyarrow.csv.read_csv(body, reading, parsing, converting).columns
+    except pa.ArrowInvalid:
+        return None
+    # Arrow lets a stray quote swallow the lines after it, so line breaks in cells need care.
+    text = (column for column, kind in zip(columns, types, strict=True) if kind == pa.string())
+    if quoted:
+        unclosed = data[data.rfind(b"\n", start, stop - 1) + 1 : stop].count(b'"') % 2
+        if unclosed or any(words.holds(column, "\n") for column in text):
+            return None
+    return columns
 
 
 def _prepend(
@@ -236,7 +256,8 @@ def _check_ragged(
     )
 
 
-def _report_separator(separator: str, ending: str, reading: Reading) -> None:
+def report_separator(separator: str, ending: str, reading: Reading) -> None:
+    """Say so if the separator is not the one that the file's name suggests."""
     expected = "\t" if ending in (".tsv", ".tab", ".txt") else ","
     if separator not in (expected, ",", "\x1f"):
         shown = "white space" if separator == WHITESPACE else repr(separator)

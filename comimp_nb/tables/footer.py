@@ -15,7 +15,7 @@ from comimp_nb.tables.table import Reading
 TAIL_ROWS = 40
 
 _NOTE = re.compile(
-    r"(?i)[*†‡©]|#(\s|$)|\(?\d+ (rows?|records?)\b|n ?= ?\d|(end of|page \d|copyright)\b"
+    r"(?i)[*†‡©`]|#(\s|$)|\(?\d+ (rows?|records?)\b|n ?= ?\d|(end of|page \d|copyright)\b"
     r"|(data )?(sources?|notes?|footnotes?|legend|abbreviations?|key|nb) ?[:.]"
     r"|(generated|exported|created|printed|downloaded|extracted|prepared|(last )?updated)\b"
 )
@@ -39,7 +39,7 @@ def find_end(columns: list[pa.ChunkedArray], reading: Reading) -> int:
         return count
     first = max(count - TAIL_ROWS - (reading.options.skip_footer or 0), 0)
     tail = zip(*(c[first:].to_pylist() for c in columns[: cells.JUDGED_COLUMNS]), strict=True)
-    rows = [[(cell or "").strip() for cell in row] for row in tail]
+    rows = [["" if cell is None else str(cell).strip() for cell in row] for row in tail]
     places = [place for place, row in enumerate(rows) if any(row)]
     if stated := reading.options.skip_footer:
         return first + places[-stated] if stated <= len(places) else 0

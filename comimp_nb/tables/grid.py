@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,12 @@ import pyarrow.compute as pc
 
 from comimp_nb import limits
 from comimp_nb.errors import counted, listed
-from comimp_nb.tables import formulas, frames
+from comimp_nb.tables import formulas, frames, words
 from comimp_nb.tables.cells import Row
-from comimp_nb.tables.columns import Style, typed
+from comimp_nb.tables.columns import typed
 from comimp_nb.tables.footer import find_end
 from comimp_nb.tables.header import Header
+from comimp_nb.tables.style import Style
 from comimp_nb.tables.table import Reading
 
 Columns = list[pa.ChunkedArray]
@@ -43,7 +45,12 @@ def table_end(columns: Columns, style: Style, reading: Reading) -> int:
 
 
 def to_frame(
-    columns: Columns, end: int, header: Header, style: Style, reading: Reading
+    columns: Columns,
+    end: int,
+    header: Header,
+    style: Style,
+    reading: Reading,
+    gaps: dict[str, list[str]] | None = None,
 ) -> pd.DataFrame:
     """Name and type the first `end` rows of the columns under a header."""
     if end and end < len(columns[0]):
@@ -56,7 +63,7 @@ def to_frame(
             f"that one row is data: {reading.line('header', False)}"
         )
     named = _named(columns, header, style, reading)
-    return frames.tidy(typed(named, style, reading), reading)
+    return frames.tidy(typed(named, style, reading, gaps), reading)
 
 
 def _data_rows(columns: Columns, header: Header, reading: Reading) -> Columns:
@@ -79,12 +86,22 @@ def _rows_like(columns: Columns, row: Row | None) -> np.ndarray:
     found = None
     for column, cell in zip(columns, row or (), strict=False):
         part = column if found is None else column.take(found)
-        same = pc.equal(pc.ascii_trim_whitespace(pc.fill_null(part, "")), cell.strip())
-        places = np.flatnonzero(same.to_numpy())
+        places = _cells_like(part, cell.strip())
         found = places if found is None else found[places]
         if not len(found):
             break
     return np.arange(0) if found is None else found
+
+
+def _cells_like(column: pa.ChunkedArray, cell: str) -> np.ndarray:
+    if pa.types.is_string(column.type):
+        column = words.trimmed(column)
+        same = pc.fill_null(pc.equal(column, cell), False) if cell else column.is_null()
+    elif cell or not column.null_count:
+        return np.arange(0)
+    else:
+        same = column.is_null()
+    return np.flatnonzero(same.to_numpy())
 
 
 def _named(
@@ -94,7 +111,7 @@ def _named(
     if style.separator is not None:
         written = formulas.unescape(pa.array(written, pa.string())).to_pylist()
     if not style.exact:
-        written = [" ".join(name.split()) for name in written]
+        written = [" ".join(normalize("NFC", name).split()) for name in written]
     places = _used_columns(columns, written, header, reading)
     names = [written[place] for place in places]
     if reading.options.names is not None:
@@ -122,7 +139,7 @@ def _used_columns(
     places = [
         place
         for place, name in enumerate(names)
-        if name or len(_rows_like([columns[place]], [""])) < len(columns[place])
+        if name or len(_cells_like(columns[place], "")) < len(columns[place])
     ]
     if not places:
         raise reading.error("the table is empty: it has no columns. Leave this source out.")
@@ -141,6 +158,7 @@ def _used_columns(
 
 
 def _counts_rows(column: pa.ChunkedArray) -> bool:
+    column = column.cast(pa.string())
     first = column[0].as_py()
     if first not in ("0", "1") or column.null_count:
         return False

@@ -177,6 +177,8 @@ def _has_units(row: Row, numeric: list[int], reading: Reading) -> bool:
 
 
 def _units(row: Row, numeric: list[int]) -> bool:
+    if len(row) > 1 and "-" in "".join(row) and not "".join(row).strip("-"):
+        return True  # a rule under the header, or a dash for each column that has no unit
     written = [row[column] for column in numeric if not is_gap(row[column])]
     known = sum(map(is_unit, written))
     return known > 0 and 2 * known >= len(written) and not any(map(is_value, written))
@@ -186,7 +188,7 @@ def _unit(cell: str) -> str:
     unit = cell.strip()
     if unit[:1] + unit[-1:] in ("()", "[]"):
         unit = unit[1:-1].strip()
-    return "" if is_gap(unit) else unit
+    return unit if unit.strip("-") and not is_gap(unit) else ""
 
 
 def _report_titles(rows: list[list[str]], reading: Reading) -> None:

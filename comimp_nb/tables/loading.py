@@ -16,6 +16,7 @@ from comimp_nb.atomic import PathLike
 from comimp_nb.errors import ComImpError, unknown
 from comimp_nb.recipe import ReadOptions
 from comimp_nb.tables import content, frames, records
+from comimp_nb.tables.clean import read_clean
 from comimp_nb.tables.delimited import read_delimited
 from comimp_nb.tables.table import Reading, Table
 
@@ -96,6 +97,8 @@ def _read_file(path: Path, reading: Reading) -> pd.DataFrame:
         raise reading.error(
             "this is not a file. Give a table's path, or a folder of Parquet parts."
         )
+    if (frame := read_clean(path, reading)) is not None:
+        return frame
     data, ending = content.unpacked(path, reading)
     if not data:
         raise reading.error("the file is empty. Export it again, or leave this source out.")

@@ -22,11 +22,11 @@ JOINED_UNITS = (
     r"|[kmgt]b|ms|sec|mins?|hrs?|yrs?|mph|kmpl|[a-zµμ]+/[a-zµμ]+[23²³]?"
 )
 
-_CURRENCY = r"[$€£¥₹]|US\$|USD|EUR|GBP|CHF|INR|Rs\.?"
+CURRENCY = r"[$€£¥₹]|US\$|USD|EUR|GBP|CHF|INR|Rs\.?"
 _CELL = (
-    rf"^(?P<open>\()?(?P<sign>[-+])?(?P<currency>{_CURRENCY})? ?(?P<inner>-)?"
+    rf"^(?P<open>\()?(?P<sign>[-+])?(?P<currency>{CURRENCY})? ?(?P<inner>-)?"
     r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?\.?|[.,][0-9]+)(?P<power>[eE][-+]?[0-9]+)?"
-    r"(?P<space> *)(?P<unit>[\pL%‰°$€£¥₹][\pL\pN%°/^.]{0,13})?(?P<close>\))?$"
+    r"(?P<space> *)(?P<unit>[\pL%‰°$€£¥₹][\pL\pN%°/^.]{0,13})?(?P<after>-)?(?P<close>\))?$"
 )
 _SPELLINGS = {
     ".": r"^(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?$",
@@ -136,7 +136,7 @@ def to_array(column: pa.Array) -> np.ndarray | pd.api.extensions.ExtensionArray:
     if column.null_count and not pa.types.is_floating(column.type):
         dtype = pd.BooleanDtype() if pa.types.is_boolean(column.type) else pd.Int64Dtype()
         return dtype.__from_arrow__(column)
-    return np.array(column.to_numpy(zero_copy_only=False))
+    return np.require(column.to_numpy(zero_copy_only=False), requirements="W")
 
 
 def _split(cells: pa.Array) -> dict[str, pa.Array]:
@@ -157,16 +157,17 @@ def _split(cells: pa.Array) -> dict[str, pa.Array]:
 def _common_unit(parts: dict[str, pa.Array], counts: np.ndarray) -> tuple[str | None, np.ndarray]:
     """The unit that the column is written in, and which cells agree with it."""
     opened, closed = _has(parts["open"]), _has(parts["close"])
-    signs = opened.astype(int) + _has(parts["sign"]) + _has(parts["inner"])
+    trailing = _has(parts["after"])
+    signs = opened.astype(int) + _has(parts["sign"]) + _has(parts["inner"]) + trailing
     shaped = _has(parts["digits"]) & (opened == closed) & (signs <= 1)
-    # Accountants bracket a loss, but a bare "(1)" is more often a code or a footnote.
-    shaped &= ~opened | _has(parts["currency"]) | matches(parts["digits"], "[.,]")
+    # Accountants write a loss as (1.50) or 1.50-, but a bare "(1)" or "2-" is more often a code.
+    shaped &= ~(opened | trailing) | _has(parts["currency"]) | matches(parts["digits"], "[.,]")
     written = pc.binary_join_element_wise(parts["currency"], parts["unit"], "")
     marked = _has(written)
     bare = shaped & ~marked
     if not marked.any():
         return None, bare
-    joined = matches(written, rf"(?i)^({JOINED_UNITS}|{_CURRENCY})$")
+    joined = matches(written, rf"(?i)^({JOINED_UNITS}|{CURRENCY})$")
     marked &= shaped & (joined | _has(parts["space"]))
     tally: Counter[str] = Counter()
     for spelling, count in zip(written.filter(marked).to_pylist(), counts[marked], strict=True):
@@ -176,7 +177,7 @@ def _common_unit(parts: dict[str, pa.Array], counts: np.ndarray) -> tuple[str | 
     unit = tally.most_common(1)[0][0]
     # A capital M turns milli into mega, so only longer units are compared without case.
     same = marked & matches(written, f"{'(?i)' if len(unit) > 1 else ''}^{re.escape(unit)}$")
-    if counts[same].sum() < counts[bare].sum() and not re.fullmatch(_CURRENCY, unit):
+    if counts[same].sum() < counts[bare].sum() and not re.fullmatch(CURRENCY, unit):
         return None, bare
     if unit == "%":  # beside 12%, a bare 0.5 could be a half or half a percent
         bare &= matches(parts["digits"], r"^[0.,]+$")
@@ -200,7 +201,8 @@ def _plain(parts: dict[str, pa.Array], valid: np.ndarray, mark: str) -> pa.Array
     digits = parts["digits"]
     for grouping in ".,' ".replace(mark, ""):
         digits = pc.replace_substring(digits, grouping, "")
-    negative = matches(parts["sign"], "-") | _has(parts["inner"]) | _has(parts["open"])
+    negative = matches(parts["sign"], "-") | _has(parts["inner"])
+    negative |= _has(parts["open"]) | _has(parts["after"])
     pieces = pc.if_else(negative, "-", ""), pc.replace_substring(digits, ",", "."), parts["power"]
     return pc.if_else(valid, pc.binary_join_element_wise(*pieces, ""), None)
 

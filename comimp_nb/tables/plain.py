@@ -31,18 +31,25 @@ class Sample:
 
     @classmethod
     def of(cls, columns: Sequence[pa.ChunkedArray]) -> "Sample":
-        cells = _joined([column.slice(0, SAMPLE_ROWS) for column in columns]).combine_chunks()
+        heads = _joined([column.slice(0, SAMPLE_ROWS) for column in columns])
+        return cls.of_cells(heads.combine_chunks(), len(columns))
+
+    @classmethod
+    def of_cells(cls, cells: pa.Array, columns: int) -> "Sample":
         cells = pc.utf8_trim_whitespace(cells)
-        return cls(pc.if_else(_is_gap(cells), None, cells), len(columns))
+        return cls(pc.if_else(_is_gap(cells), None, cells), columns)
 
     def some(self, pattern: str) -> np.ndarray:
         """For each column, whether a cell matches."""
-        return matches(self.cells, pattern).reshape(self.columns, -1).any(axis=1)
+        return self._by_column(matches(self.cells, pattern)).any(axis=1)
 
     def every(self, pattern: str) -> np.ndarray:
         """For each column, whether all cells but the gaps match."""
-        fits = matches(self.cells, pattern) | self.cells.is_null().to_numpy(zero_copy_only=False)
-        return fits.reshape(self.columns, -1).all(axis=1)
+        gaps = self.cells.is_null().to_numpy(zero_copy_only=False)
+        return self._by_column(matches(self.cells, pattern) | gaps).all(axis=1)
+
+    def _by_column(self, found: np.ndarray) -> np.ndarray:
+        return found.reshape(self.columns, len(found) // max(self.columns, 1))
 
     def plain(self, mark: str) -> np.ndarray:
         return self.every(_NUMBER.replace(r"\.", f"[{mark}]"))

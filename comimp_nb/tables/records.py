@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from comimp_nb import limits
 from comimp_nb.tables import frames
-from comimp_nb.tables.columns import Style, typed
+from comimp_nb.tables.columns import typed
+from comimp_nb.tables.style import Style
 from comimp_nb.tables.table import Reading
 
 _BYTES_PER_CELL = 20
@@ -66,7 +67,9 @@ def read_json(data: bytes, reading: Reading) -> pd.DataFrame:
     if not cells:
         raise reading.error("the file is empty: it has no rows. Leave this source out.")
     columns = {name: pa.chunked_array([column], pa.string()) for name, column in cells.items()}
-    return frames.tidy(typed(columns, Style(exact=True, meant=lambda word: True), reading), reading)
+    return frames.tidy(
+        typed(columns, Style(exact=True, points=True, meant=lambda word: True), reading), reading
+    )
 
 
 def _records(data: bytes, reading: Reading) -> list[Any]:

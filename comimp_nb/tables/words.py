@@ -1,8 +1,9 @@
 """Columns that stay text, and which of their words stand for a gap."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -17,6 +18,8 @@ def gap_words(cells: pa.ChunkedArray, meant: Callable[[str], bool]) -> tuple[lis
 
     `meant` says whether the file itself marks a word as text.
     """
+    if not holds(cells, "Nn?."):
+        return [], []
     suspect = pc.is_in(cells, _GAP_SET)
     if not pc.any(suspect).as_py():
         return [], []
@@ -31,3 +34,39 @@ def _are_codes(levels: pa.Array) -> bool:
     others = set(levels[:500].to_pylist()) - {""}
     pairs = {level for level in others if re.fullmatch("[A-Z]{2}", level)} - {"NO", "OK"}
     return 2 * len(pairs) > len(others) or not _REGIONS.isdisjoint(others)
+
+
+def trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Text without padding, and with one spelling for accents and spaces that look the same."""
+    if not is_ascii(column):
+        column = pc.replace_substring(pc.utf8_normalize(column, "NFC"), "\u00a0", " ")
+    elif not any(piece.min() <= ord(" ") for piece in _bytes(column)):
+        return column
+    return empty_as_null(pc.utf8_trim_whitespace(column))
+
+
+def empty_as_null(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    lengths = pc.binary_length(column)
+    return (
+        pc.if_else(pc.equal(lengths, 0), None, column) if pc.min(lengths).as_py() == 0 else column
+    )
+
+
+def is_ascii(column: pa.ChunkedArray) -> bool:
+    return all(piece.max() < 128 for piece in _bytes(column))
+
+
+def holds(column: pa.ChunkedArray, characters: str) -> bool:
+    """Whether any cell holds one of some ASCII characters."""
+    codes = characters.encode()
+    return any(code in content for content in map(bytes, _bytes(column)) for code in codes)
+
+
+def _bytes(column: pa.ChunkedArray) -> Iterator[np.ndarray]:
+    """A column's text run together, which is far quicker to search than cell by cell."""
+    for chunk in column.chunks:
+        _, offsets, content = chunk.buffers()
+        if len(chunk):
+            edges = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
+            if edges[-1] > edges[0]:
+                yield np.frombuffer(content, np.uint8, edges[-1] - edges[0], edges[0])

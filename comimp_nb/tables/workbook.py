@@ -12,11 +12,12 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 from comimp_nb import limits
 from comimp_nb.errors import counted, listed, unknown
 from comimp_nb.tables import grid, xlsx
-from comimp_nb.tables.columns import Style
 from comimp_nb.tables.header import HEAD_ROWS, find_header
+from comimp_nb.tables.style import Style
 from comimp_nb.tables.table import Reading
 
 _BYTES_PER_CELL = 150
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _ABOUT = re.compile(
     r"(?i)read ?me|notes?|about|info|cover|contents|instructions|legend|code ?book|meta ?data"
     r"|(data )?dictionary"
@@ -34,9 +35,9 @@ def read_workbook(data: bytes, reading: Reading) -> pd.DataFrame:
         sheet = _likeliest_sheet(book, open_sheet, reading)
     else:
         sheet = open_sheet(_sheet_name(reading.options.sheet, book.sheet_names, reading))
-    rows = _rows(sheet, reading)
+    rows, typed_points = _rows(sheet, reading)
     exact = xlsx.is_our_own(data)
-    style = Style(exact=exact, meant=lambda word: exact)
+    style = Style(exact=exact, points=exact or not typed_points, meant=lambda word: exact)
     header = find_header(rows[: HEAD_ROWS + (reading.options.skip_rows or 0)], reading, exact)
     columns = grid.to_columns(rows[header.start :], len(rows[0]), reading)
     end = grid.table_end(columns, style, reading)
@@ -82,7 +83,8 @@ def _likeliest_sheet(
     return sheet
 
 
-def _rows(sheet: CalamineSheet, reading: Reading) -> list[list[str]]:
+def _rows(sheet: CalamineSheet, reading: Reading) -> tuple[list[list[str]], bool]:
+    """The cells as text, and whether one like 1.234 was text already, and so may be thousands."""
     if sheet.end is None:
         raise reading.error(f"the sheet {sheet.name!r} is empty: it has no rows.")
     size = (sheet.end[0] + 1) * (sheet.end[1] + 1)
@@ -97,7 +99,8 @@ def _rows(sheet: CalamineSheet, reading: Reading) -> list[list[str]]:
     if tall:
         said = counted(len(tall), "merged cell")
         reading.report("merged cells", f"copied {said} into each of the rows that they span.")
-    return rows
+    texts = (cell for row in cells[:1000] for cell in row if type(cell) is str)
+    return rows, any(map(_GROUPED.fullmatch, texts))
 
 
 def _text(cell: object) -> str:
