@@ -113,7 +113,7 @@ def _merge(tables: dict[str, Table], plan: align.Plan, model: ComImp, inputs: li
     findings = [finding for table in tables.values() for finding in table.findings]
     frames = []
     for name, table in tables.items():
-        frame, found = plan.conform(table, name)
+        frame, found = plan.conform(table, name, strict=True)
         frames.append((name, frame))
         findings += found
 
