@@ -51,8 +51,10 @@ def summary(merged: "Merged") -> str:
     return "\n".join(map(_wrapped, lines))
 
 
-def is_quick_to_evaluate(merged: "Merged") -> bool:
-    """Whether the default verdict takes only seconds."""
+def verdict_is_due(merged: "Merged") -> bool:
+    """Whether there is a target but no verdict, and the default one takes only seconds."""
+    if merged.y is None or merged.evaluation is not None:
+        return False
     rows, columns = len(merged.X), len(merged.plan.columns)
     sizes = (rows, columns, rows * columns, len(merged.plan.holders))
     small = all(size <= most for size, most in zip(sizes, _SMALL.values(), strict=True))
@@ -87,7 +89,7 @@ def _seek_verdict(merged: "Merged") -> str:
         return ""
     if merged.y is None:
         return "Name a target to learn whether combining improves its prediction."
-    if not is_quick_to_evaluate(merged):
+    if not verdict_is_due(merged):
         return (
             "Not evaluated yet, as it may take a while. Run merged.evaluate() or comimp evaluate."
         )

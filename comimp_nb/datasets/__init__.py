@@ -1,5 +1,5 @@
 """Real example data. `load` works offline."""
 
-from comimp_nb.datasets.examples import NAMES, Example, load
+from comimp_nb.datasets.examples import DESCRIPTIONS, Example, load
 
-__all__ = ["NAMES", "Example", "load"]
+__all__ = ["DESCRIPTIONS", "Example", "load"]

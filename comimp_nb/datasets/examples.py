@@ -8,6 +8,12 @@ import pandas as pd
 from comimp_nb.errors import unknown
 from comimp_nb.recipe import Recipe
 
+DESCRIPTIONS = {
+    "breast": "Breast cancer in a German trial and the Rotterdam tumour bank. "
+    "The target is recurrence or death within three years.",
+    "lung": "Advanced lung cancer in a North Central Cancer Treatment Group study and a "
+    "Veterans' Administration trial. The target is death within 180 days.",
+}
 _DATA = Path(__file__).parent / "data"
 _BREAST_RECIPE = """
 target = "relapse"
@@ -51,8 +57,7 @@ def _breast() -> Example:
         {name: _outcome(rows, "relapse", "rfstime", 3 * 365.25) for name, rows in cohorts.items()},
         "relapse",
         Recipe.from_toml(_BREAST_RECIPE),
-        "Breast cancer in a German trial and the Rotterdam tumour bank. "
-        "The target is recurrence or death within three years.",
+        DESCRIPTIONS["breast"],
     )
 
 
@@ -64,8 +69,7 @@ def _lung() -> Example:
         {name: _outcome(rows, "died", "time", 180) for name, rows in cohorts.items()},
         "died",
         Recipe.from_toml(_LUNG_RECIPE),
-        "Advanced lung cancer in a North Central Cancer Treatment Group study and a "
-        "Veterans' Administration trial. The target is death within 180 days.",
+        DESCRIPTIONS["lung"],
     )
 
 
@@ -78,4 +82,3 @@ def _outcome(rows: pd.DataFrame, target: str, time: str, days: float) -> pd.Data
 
 
 _EXAMPLES = {"breast": _breast, "lung": _lung}
-NAMES = tuple(_EXAMPLES)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 MOST_ROWS = 40
-MOST_ACROSS = 12
+MOST_ACROSS = 14
 
 
 @dataclass(frozen=True)

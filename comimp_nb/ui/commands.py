@@ -1,6 +1,7 @@
 """What each command does, for the command line and the magics alike."""
 
 import os
+import textwrap
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -163,13 +164,15 @@ def _demo(options: Namespace) -> Outcome:
     merged.evaluate()
     for path in written:
         merged.save(path)
-    return Outcome(merged, f"{example.description}\n\n{summary(merged)}", written)
+    return Outcome(
+        merged, f"{textwrap.fill(example.description, 100)}\n\n{summary(merged)}", written
+    )
 
 
 def _lab(options: Namespace) -> Outcome:
     from comimp_nb.ui import lab
 
-    lab.serve(lab.copy_tutorials(options.folder), not options.no_browser, options.port)
+    lab.serve(options.folder, not options.no_browser, options.port)
     return Outcome(None, f"Your notebooks are in {options.folder}.")
 
 

@@ -5,24 +5,29 @@ from pathlib import Path
 
 from comimp_nb.atomic import atomic_path
 from comimp_nb.datasets import notebooks
+from comimp_nb.errors import ComImpError
 
 
-def copy_tutorials(folder: Path) -> Path:
-    """Copy the tutorials that `folder` lacks, and return the first."""
+def copy_tutorials(folder: Path) -> list[Path]:
+    """Copy the tutorials that `folder` lacks, and return where they all are, in order."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ComImpError(f"Cannot make the folder {folder}: {error.strerror}.") from None
     tutorials = sorted((notebooks.folder() / "tutorials").glob("*.ipynb"))
     for tutorial in tutorials:
         if not (folder / tutorial.name).exists():
             with atomic_path(folder / tutorial.name) as temporary:
                 shutil.copyfile(tutorial, temporary)
-    return folder / tutorials[0].name
+    return [folder / tutorial.name for tutorial in tutorials]
 
 
-def serve(notebook: Path, browser: bool, port: int | None) -> None:
-    """Run JupyterLab until it is stopped. Jupyter's own settings, and so its token, apply."""
+def serve(folder: Path, browser: bool, port: int | None) -> None:
+    """Run JupyterLab on the tutorials until it is stopped. Jupyter's own token applies."""
     from jupyterlab.labapp import LabApp
 
-    notebook = notebook.resolve()
-    arguments = [str(notebook), f"--ServerApp.root_dir={notebook.parent}"]
+    folder = folder.resolve()
+    arguments = [*map(str, copy_tutorials(folder)[:1]), f"--ServerApp.root_dir={folder}"]
     if not browser:
         arguments.append("--no-browser")
     if port is not None:

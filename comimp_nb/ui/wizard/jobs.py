@@ -39,7 +39,9 @@ class Job:
         self._thread = threading.Thread(target=self._run, args=(work, after), daemon=True)
 
     def start(self) -> None:
-        self._thread.start()
+        """Begin, unless that has been done."""
+        if self._thread.ident is None:
+            self._thread.start()
 
     def cancel(self) -> None:
         self.cancelled = True

@@ -74,8 +74,10 @@ class Screen:
         return shown
 
     def _update(self, shown: _Shown, node: Node) -> None:
-        shown.node = node
         traits = {**node.traits, "_dom_classes": tuple(node.classes.split())}
+        if node.kind is widgets.Text and traits["value"] == shown.node.traits["value"]:
+            del traits["value"]  # text that was refused stays there to be mended
+        shown.node = node
         with shown.widget.hold_sync():
             for name, value in traits.items():
                 if getattr(shown.widget, name) != value:
