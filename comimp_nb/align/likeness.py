@@ -144,32 +144,67 @@ def _said(profile: Profile) -> set[str]:
 
 
 def indistinguishable(first: Profile, second: Profile) -> bool:
-    """Whether two numeric columns could be samples of one distribution with a scale of its own."""
-    if not (first.numeric and second.numeric) or min(first.count, second.count) < 30:
+    """Whether two numeric columns could be samples of one distribution."""
+    if min(first.count, second.count) < 20 or first.whole != second.whole:
         return False
-    if max(first.distinct, second.distinct) < 8 or first.whole != second.whole:
-        return False
-    ours, theirs = first.sample, second.sample
-    at = np.concatenate([ours, theirs])
-    shares = [np.searchsorted(side, at, "right") / len(side) for side in (ours, theirs)]
-    chance = math.sqrt(1 / len(ours) + 1 / len(theirs))
-    if np.abs(shares[0] - shares[1]).max() > min(1.7 * chance + 0.01, 0.25):
-        return False
-    # Standardised scores, shares, ranks and mostly constant columns all look like each other.
-    standard = abs(at.mean()) < 0.35 * at.std() or (at.min() >= 0 and 0.9 < at.max() <= 1)
-    ranks = first.whole and first.high - first.low < 1.1 * first.count < 1.2 * first.distinct
-    return not (standard or ranks or np.mean(at == np.median(at)) > 0.6)
+    at = np.concatenate([first.sample, second.sample])
+    ours, theirs = (np.searchsorted(p.sample, at, "right") / p.count for p in (first, second))
+    chance = math.sqrt(1 / first.count + 1 / second.count)
+    return bool(np.abs(ours - theirs).max() <= min(1.7 * chance + 0.01, 0.3))
 
 
-def unrelated(first: str, second: str) -> bool:
-    """Whether two names say nothing about each other, rather than that they differ."""
-    ours, theirs = (set(concepts(split_unit(name)[0])) for name in (first, second))
+def characteristic(profile: Profile) -> bool:
+    """Whether values could identify a column. Standard scores, shares and ranks all look alike."""
+    if not profile.numeric:
+        return sum(map(len, profile.counts)) >= 10
+    values = profile.sample
+    standard = (
+        abs(values.mean()) < 0.35 * values.std() or 0 <= profile.low < 0.9 < profile.high <= 1
+    )
+    ranks = (
+        profile.whole and profile.high - profile.low < 1.1 * profile.count < 1.2 * profile.distinct
+    )
+    flat = profile.distinct < 8 or np.mean(values == values[len(values) // 2]) > 0.6
+    return profile.count >= 30 and not (standard or ranks or flat)
+
+
+@lru_cache(maxsize=2**14)
+def resemblance(first: str, second: str) -> float | None:
+    """How alike two names look, which alone proves nothing. None if they name different things."""
+    first, second = split_unit(first)[0], split_unit(second)[0]
+    ours, theirs = (set(concepts(name)) for name in (first, second))
+    left, right = ours - theirs - FILLER, theirs - ours - FILLER
     letters = ["".join(filter(str.isalpha, key(name))) for name in (first, second)]
-    if (ours & theirs) - FILLER or ours | theirs <= KNOWN or max(map(len, letters)) < 3:
-        return False
-    # Names a letter or an affix apart, such as gavgprc and lavgprc, belong to sibling variables.
-    shared = LCSseq.similarity(*letters)
-    return shared < 0.6 * min(map(len, letters)) or min(map(len, letters)) < 2
+    if letters[0] == letters[1] or max(map(len, letters)) < 3:
+        return None  # q1 and q11, or x and y
+    if left and right and left | right <= KNOWN:
+        return None  # weight and height, or a mother's age and a father's
+    if (left | right) & CONTRAST and not (left and right):
+        return None  # a price and its logarithm
+    if (ours & theirs) - FILLER and left and right:
+        # Siblings such as day_calls and eve_calls differ where an abbreviation would not.
+        alike = max(_initial(a, b) for a in left for b in right)
+        return 0.9 if alike else None
+    if numbers_in(first) and numbers_in(second) and numbers_in(first) != numbers_in(second):
+        return None
+    spelled = ["".join(filter(str.isalpha, "".join(concepts(name)))) for name in (first, second)]
+    return max(_overlap(a, b) for a in (letters[0], spelled[0]) for b in (letters[1], spelled[1]))
+
+
+def _initial(first: str, second: str) -> bool:
+    short, long = sorted((first, second), key=len)
+    return not short.isdecimal() and _shortens(short, long)
+
+
+def _overlap(first: str, second: str) -> float:
+    short, long = sorted((first, second), key=len)
+    if len(short) < 2:
+        return 0.0
+    if len(short) > 2 and short in long:
+        return 0.7 + 0.3 * len(short) / len(long)
+    shared = LCSseq.similarity(short, long)
+    anchored = short[0] == long[0] or short[-3:] == long[-3:]
+    return shared / (0.8 * len(short) + 0.2 * len(long)) * (1.0 if anchored else 0.6)
 
 
 def _by_distribution(first: Profile, second: Profile) -> Score:

@@ -11,9 +11,10 @@ from comimp_nb.align.likeness import (
     Score,
     by_name,
     by_values,
+    characteristic,
     indistinguishable,
     numbers_in,
-    unrelated,
+    resemblance,
 )
 from comimp_nb.align.profile import Profile
 from comimp_nb.align.spelling import words
@@ -28,6 +29,7 @@ _MARGIN = 0.02
 _FEW = 100
 _RARE = 24
 _NEIGHBOURS = 300
+_LOOKS_ALIKE = 0.55
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,14 @@ def proposals(draft: Draft) -> tuple[Proposal, ...]:
     candidates = _candidates(draft, loose)
     groups.join_best({pair: judge.score(*pair) for pair in candidates})
     # Between sources that name everything else alike, another name means another variable.
-    if groups.why or sum(len(held) == 1 for held in members.values()) > 0.8 * len(members):
-        rest = (pair for pair in candidates if groups.open(*pair))
-        groups.join_best({pair: judge.without_names(*pair) for pair in rest})
+    rest = [pair for pair in candidates if groups.open(*pair)]
+    alike = [pair for pair in rest if (resemblance(*pair) or 0) >= _LOOKS_ALIKE]
+    if (
+        groups.why
+        or sum(len(held) == 1 for held in members.values()) > 0.8 * len(members)
+        or len({pair[0] for pair in alike if len(alike) > 2 and judge.by_look(*pair)[0]}) > 2
+    ):
+        groups.join_best({pair: judge.by_look(*pair) for pair in rest})
     groups.join_best(_by_position(draft, groups))
     return tuple(groups.proposals())
 
@@ -151,28 +158,36 @@ class _Judge:
             return 0.95 * max(labelled), "the variable labels agree"
         return (0.8 * names if ours and theirs and labelled[-1] < 0.2 else names), why
 
-    def without_names(self, first: str, second: str) -> Score:
-        """Values alone decide only where no other column of either source has such values."""
+    def by_look(self, first: str, second: str) -> Score:
+        """Match on values, if the names look alike or no other column has such values."""
         ours, theirs = (_profiles(self.draft, name)[0] for name in (first, second))
-        if ours.numeric != theirs.numeric or not unrelated(first, second):
+        if ours.numeric != theirs.numeric or (values := by_values(ours, theirs)[0]) < 0.5:
             return UNLIKE
-        values = by_values(ours, theirs)[0]
-        if ours.numeric and values > 0.6 and indistinguishable(ours, theirs):
-            found = 0.62 + 0.06 * values, "no other columns have these values"
-        elif ours.textual and values > 0.85 and sum(map(len, ours.counts)) >= 10:
-            found = 0.62 + 0.06 * values, "no other columns have these levels"
-        else:
+        look = resemblance(first, second)
+        same = indistinguishable(ours, theirs) if ours.numeric else values > 0.85
+        if look is None or not (same or (look >= 0.8 and values > 0.7)):
             return UNLIKE
-        for own, other in ((ours, theirs), (theirs, ours)):
-            names = self.draft.tables[own.source].frame.columns
-            if len(names) > _NEIGHBOURS:
-                return UNLIKE
-            kept = (name for name in names if name != own.name)
-            rest = (name for name in kept if self.draft.combined(own.source, name))
-            rivals = (by_values(self.draft.profile(own.source, name), other) for name in rest)
-            if any(score > max(values - 0.15, 0.55) for score, _ in rivals):
-                return UNLIKE
-        return found
+        confidence = 0.54 + 0.14 * look + 0.08 * values
+        if look >= (_LOOKS_ALIKE if min(ours.distinct, theirs.distinct) > 2 else 0.7):
+            return max(confidence, _LIKELY), "the names look alike, and so do the values"
+        if values > 0.6 and self._only_one(ours, theirs) and self._only_one(theirs, ours):
+            return max(confidence, _LIKELY + 0.02 * values), "no other columns have such values"
+        return UNLIKE
+
+    def _only_one(self, own: Profile, other: Profile) -> bool:
+        """Whether no other column in the source of `own` is like `other`."""
+        names = self.draft.tables[own.source].frame.columns.tolist()
+        if len(names) > _NEIGHBOURS or not characteristic(own):
+            return False
+        kept = (
+            name for name in names if name != own.name and self.draft.combined(own.source, name)
+        )
+        rivals = (self.draft.profile(own.source, name) for name in kept)
+        return not any(
+            indistinguishable(rival, other) if own.numeric else by_values(rival, other)[0] > 0.7
+            for rival in rivals
+            if rival.numeric == own.numeric and rival.form != "empty"
+        )
 
     def _akin(self, ours: Profile, theirs: Profile) -> bool:
         """Whether two sources' common columns have alike values, as any true match then should."""
@@ -255,5 +270,5 @@ def _by_position(draft: Draft, groups: _Groups) -> dict[tuple[str, str], Score]:
             first, second = (_profiles(draft, name)[0] for name in pair)
             if groups.open(*pair) and min(first.distinct, second.distinct) > 2:
                 values, how = by_values(first, second)
-                scores[pair] = (0.52 + 0.25 * values, f"they have the same neighbours, and {how}")
+                scores[pair] = (0.6 + 0.2 * values, f"they have the same neighbours, and {how}")
     return scores

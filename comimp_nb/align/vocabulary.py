@@ -136,12 +136,14 @@ def concepts(name: str) -> tuple[str, ...]:
 
 
 def _unglued(word: str) -> tuple[str, ...]:
-    """Split a word made of two known ones, such as restbp, perhaps after one stray letter."""
+    """Split a word made of known ones and perhaps one letter: restbp, stime."""
     if word not in _GLUED and word not in KNOWN:
         for start in (0, 1) if len(word) > 6 else (0,):
             for cut in range(start + 2, min(len(word) - 1, 20)):
                 if word[start:cut] in _PARTS and word[cut:] in _PARTS:
                     return *word[:start], word[start:cut], word[cut:]
+        if len(word) > 3 and word[1:] in _PARTS:
+            return word[0], word[1:]
     return (word,)
 
 
