@@ -2,7 +2,7 @@
 
 import warnings
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -55,15 +55,15 @@ class ChainedImputer(StandardisedImputer):
         rows, columns = X.shape
         gappy = int(np.isnan(X).any(axis=0).sum())
         fits = self._fits(columns, gappy)
+        regressor = self._regressor(rows, rng)
         check_memory(
             f"{type(self).__name__}, with {fits:,} models on {columns:,} columns,",
             fits * (self._model_bytes(rows) + 16 * columns),
             "Reduce the columns first (reduce=0.95, or PCAI), or use the 'auto' imputer.",
         )
-        ticks = iter(progress.steps(range(fits), "Chained equations"))
-        regressor = _Paced(self._regressor(rows, rng), lambda: next(ticks, None))
+        pace = _Pace(progress.steps(range(fits), "Chained equations"))
         self.chain_ = IterativeImputer(
-            regressor,
+            _Column(regressor, pace),
             max_iter=self.max_iter,
             skip_complete=self._skips(columns - gappy),
             keep_empty_features=True,
@@ -72,7 +72,7 @@ class ChainedImputer(StandardisedImputer):
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             self.chain_.set_output(transform="default").fit(X)
-        regressor.tick = None
+        pace.steps = iter(())  # a progress bar cannot be pickled
         self.chain_.set_params(sample_posterior=False)
 
     def _fill_standard(self, X: Array) -> Array:
@@ -80,17 +80,25 @@ class ChainedImputer(StandardisedImputer):
         return self.chain_.transform(np.vstack([X, np.zeros(X.shape[1])]))[:-1]
 
 
-class _Paced(BaseEstimator):
-    """A regressor that calls `tick` when fitted, since `IterativeImputer` reports no progress."""
+class _Pace:
+    """Counts the models as they are fitted, since `IterativeImputer` reports no progress."""
 
-    def __init__(self, regressor: BaseEstimator, tick: Callable[[], object] | None) -> None:
+    def __init__(self, steps: Iterable[int]) -> None:
+        self.steps = iter(steps)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # every clone of the model shares the count
+
+
+class _Column(BaseEstimator):
+    """One column's model: it predicts inside the observed range, and knows its own error."""
+
+    def __init__(self, regressor: BaseEstimator, pace: _Pace) -> None:
         self.regressor = regressor
-        self.tick = tick
+        self.pace = pace
 
     def fit(self, X: Array, y: Array) -> Self:
-        if self.tick is not None:
-            self.tick()
-        self.tick = None  # it cannot be pickled
+        next(self.pace.steps, None)
         self.range_ = y.min(), y.max()
         self.spread_ = np.std(y - self.regressor.fit(X, y).predict(X))
         return self

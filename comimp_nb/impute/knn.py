@@ -17,12 +17,14 @@ GRID = 2.0**-19
 class KNNImputer(StandardisedImputer):
     """Fill each gap with the mean of the nearest rows that have the column.
 
-    Distances are taken on standardised columns. The fitted imputer keeps training rows.
+    The fitted imputer keeps training rows.
 
     Parameters
     ----------
     n_neighbors : int, default=10
         How many rows to average.
+    standardise : bool, default=True
+        Whether to take distances on standardised columns, or on the columns as they are.
     max_rows : int, default=10_000
         A taller table is sampled, so that each column has about this many donors.
     random_state : int, RandomState or None, default=0
@@ -32,9 +34,14 @@ class KNNImputer(StandardisedImputer):
     _batch = 2_000
 
     def __init__(
-        self, n_neighbors: int = 10, max_rows: int = 10_000, random_state: Any = 0
+        self,
+        n_neighbors: int = 10,
+        standardise: bool = True,
+        max_rows: int = 10_000,
+        random_state: Any = 0,
     ) -> None:
         self.n_neighbors = n_neighbors
+        self.standardise = standardise
         self.max_rows = max_rows
         self.random_state = random_state
 
@@ -44,16 +51,17 @@ class KNNImputer(StandardisedImputer):
 
     def _learn_standard(self, X: Array, rng: np.random.RandomState) -> None:
         check_settings(self, counts=["n_neighbors"])
+        self.stretch_ = 1.0 if self.standardise else self.scale_[self.varies_]
         if X.size:
             self.neighbours_ = impute.KNNImputer(
                 n_neighbors=self.n_neighbors, keep_empty_features=True
             )
-            self.neighbours_.set_output(transform="default").fit(_on_grid(X))
+            self.neighbours_.set_output(transform="default").fit(self._placed(X))
 
     def _fill_standard(self, X: Array) -> Array:
         with config_context(working_memory=64):
-            return self.neighbours_.transform(_on_grid(X))
+            return self.neighbours_.transform(self._placed(X)) / self.stretch_
 
-
-def _on_grid(X: Array) -> Array:
-    return np.round(X / GRID) * GRID
+    def _placed(self, X: Array) -> Array:
+        step = GRID * np.exp2(np.round(np.log2(self.stretch_)))
+        return np.round(X * self.stretch_ / step) * step

@@ -85,7 +85,7 @@ class ComImp(TransformerMixin, BaseEstimator):
         self, codec: Codec, values: Array | Rows, source: Array | None, names: Sequence[str]
     ) -> Self:
         """Fit on rows that `codec` has encoded, from the sources `names[source]`."""
-        self.filler_ = Filler(self.imputer, self.reduce, self.reduce_method, self.random_state)
+        self.filler_ = self._filler()
         self.filler_.fit(values, codec.levels, source, codec.whole)
         self.imputer_ = self.filler_.imputer
         self.codec_ = self.codec_out_ = codec
@@ -136,6 +136,9 @@ class ComImp(TransformerMixin, BaseEstimator):
     @property
     def explained_variance_ratio_(self) -> pd.Series:
         return self._components().explained
+
+    def _filler(self) -> Filler:
+        return Filler(self.imputer, self.reduce, self.reduce_method, self.random_state)
 
     def _components(self) -> Components:
         check_is_fitted(self)

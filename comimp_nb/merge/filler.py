@@ -9,7 +9,7 @@ import numpy as np
 from comimp_nb import limits
 from comimp_nb.errors import ComImpWarning
 from comimp_nb.impute import make_imputer
-from comimp_nb.impute.base import moments
+from comimp_nb.impute.base import BaseImputer, moments
 from comimp_nb.impute.groups import likely_sources
 from comimp_nb.impute.rows import Array, ArrayRows, Rows, blocks, for_blocks
 from comimp_nb.merge.domain import Domain
@@ -86,21 +86,9 @@ class Filler:
         return filled
 
     def _learn(self, rows: Rows) -> None:
-        count, width = rows.shape
-        if not width:
+        if not rows.shape[1]:
             return
-        name = type(self.imputer).__name__
-        if not self.imputer.blockwise:
-            limits.check_memory(f"{name} on {count:,} x {width:,} cells", 32 * count * width)
-        if self.imputer.seconds(count, width, width) > _LONG_SECONDS:
-            gappy = int(np.isnan(rows.spaced(2000)).any(axis=0).sum())
-            if (seconds := self.imputer.seconds(count, width, gappy)) > _LONG_SECONDS:
-                warnings.warn(
-                    f"{name} may take about {_duration(seconds)} on {count:,} rows and {width:,} "
-                    "columns. The 'gaussian' imputer is the quickest, and reduce= helps any.",
-                    ComImpWarning,
-                    stacklevel=2,
-                )
+        announce(self.imputer, rows)
         if self.imputer.scaling:
             self.mean, self.scale = moments(rows)
             rows = rows.through(self._standardised)
@@ -123,6 +111,23 @@ class Filler:
         if expanded is not values:
             np.copyto(values, likeliest(expanded, self.levels_out), where=gaps)
         self.domain.enforce(values, gaps)
+
+
+def announce(imputer: BaseImputer, rows: Rows) -> None:
+    """Refuse a fit that memory cannot hold, and warn of one that will take very long."""
+    count, width = rows.shape
+    name = type(imputer).__name__
+    if not imputer.blockwise:
+        limits.check_memory(f"{name} on {count:,} x {width:,} cells", 32 * count * width)
+    if imputer.seconds(count, width, width) > _LONG_SECONDS:
+        gappy = int(np.isnan(rows.spaced(2000)).any(axis=0).sum())
+        if (seconds := imputer.seconds(count, width, gappy)) > _LONG_SECONDS:
+            warnings.warn(
+                f"{name} may take about {_duration(seconds)} on {count:,} rows and {width:,} "
+                "columns. The 'gaussian' imputer is the quickest, and reduce= helps any.",
+                ComImpWarning,
+                stacklevel=2,
+            )
 
 
 def _duration(seconds: float) -> str:

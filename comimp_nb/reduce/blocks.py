@@ -7,7 +7,7 @@ import numpy as np
 
 from comimp_nb import progress
 from comimp_nb.errors import unknown
-from comimp_nb.reduce.holders import held_blocks, inferred_blocks
+from comimp_nb.reduce.holders import held_blocks
 from comimp_nb.reduce.pca import Array, Projection, check_keep
 from comimp_nb.reduce.select import select
 
@@ -18,7 +18,7 @@ METHODS = ("pca", "select")
 class Block:
     """Columns that the same sources hold, and what they were reduced to."""
 
-    #: The codes of those sources; empty if the block was inferred from the gaps.
+    #: The codes of those sources.
     sources: tuple[int, ...]
     columns: Array
     #: The share of the block's variance per component, or per selected column as picked.
@@ -52,21 +52,18 @@ class BlockReducer:
         self.keep = keep
         self.method = method
 
-    def fit(self, X: Array, source: Array | None = None, owner: Array | None = None) -> Self:
+    def fit(self, X: Array, source: Array, owner: Array | None = None) -> Self:
         """Fit on a float matrix with NaN in its gaps.
 
-        `source` gives each row's source as an integer code; without it the blocks are inferred
-        from the gaps. `owner[j]` is the original column that column `j` was expanded from.
+        `source` gives each row's source as an integer code. `owner[j]` is the original column
+        that column `j` was expanded from.
         """
         check_keep(self.keep)
         if self.method not in METHODS:
             raise unknown("reduce method", self.method, METHODS)
         owner = np.arange(X.shape[1]) if owner is None else np.asarray(owner)
         seen = ~np.isnan(X)
-        if source is None:
-            found: list[tuple[tuple[int, ...], Array]] = [((), c) for c in inferred_blocks(seen)]
-        else:
-            found = held_blocks(seen, np.asarray(source))
+        found = held_blocks(seen, np.asarray(source))
         kept = np.ones(X.shape[1], dtype=bool)
         self.blocks_: list[Block] = []
         for sources, columns in progress.steps(found, "Reducing"):

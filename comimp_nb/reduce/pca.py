@@ -31,6 +31,14 @@ def check_keep(keep: object) -> None:
         )
 
 
+def check_form(form: object) -> None:
+    """Refuse an unknown PCA form."""
+    if form not in ("auto", 1, 2):
+        raise ComImpError(
+            f"Unknown PCA form {form!r}. Use 1 (the covariance matrix), 2 (the data) or 'auto'."
+        )
+
+
 def enough(keep: float, count: int, explained: float) -> bool:
     """Whether `count` components that explain this share of the variance satisfy `keep`."""
     return count >= keep if isinstance(keep, Integral) else explained >= keep
@@ -55,7 +63,6 @@ class Projection:
         Gaps count as the column's mean. Columns with one `owner` share a scale, so that a
         category's indicators together weigh as much as one number.
         """
-        check_keep(keep)
         standard, mean, scale = standardised(X, owner)
         squares, axes = _decompose(standard, form, keep)
         total = np.einsum("ij,ij->", standard, standard)
@@ -111,10 +118,6 @@ def standardised(X: Array, owner: Array | None = None) -> tuple[Array, Array, Ar
 
 def _decompose(standard: Array, form: Form, keep: float) -> tuple[Array, Array]:
     """The squared singular values to keep, and their right singular vectors as rows."""
-    if form not in ("auto", 1, 2):
-        raise ComImpError(
-            f"Unknown PCA form {form!r}. Use 1 (the covariance matrix), 2 (the data) or 'auto'."
-        )
     rows, columns = standard.shape
     if form == 1 or (form == "auto" and rows >= columns):
         check_memory(f"PCA form 1 on {columns:,} columns", 32 * columns**2, "Use form=2.")

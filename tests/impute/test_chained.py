@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.base import clone
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import RidgeCV
+
+import comimp_nb as ci
+from comimp_nb import progress
+
+
+def plain_chain(X, regress, rounds, noise=None):
+    """Start from the means; take the columns from least to most gappy; repeat."""
+    gaps = np.isnan(X)
+    mean, scale = np.nanmean(X, axis=0), np.nanstd(X, axis=0)
+    Z = np.where(gaps, 0, (X - mean) / scale)
+    for _ in range(rounds):
+        for j in np.argsort(gaps.sum(axis=0), kind="stable"):
+            if gaps[:, j].any():
+                others, seen = np.delete(Z, j, axis=1), ~gaps[:, j]
+                model = regress(others[seen], Z[seen, j])
+                fills = np.clip(model.predict(others[~seen]), Z[seen, j].min(), Z[seen, j].max())
+                if noise is not None:
+                    spread = np.std(model.predict(others[seen]) - Z[seen, j])
+                    fills = noise.normal(fills, spread)
+                Z[~seen, j] = fills
+    return Z * scale + mean
+
+
+def ridge(X, y):
+    return RidgeCV(np.logspace(-1.5, 2, 8) * len(y)).fit(X, y)
+
+
+@pytest.fixture
+def X():
+    rng = np.random.default_rng(0)
+    X = (rng.normal(size=(300, 1)) + 0.5 * rng.normal(size=(300, 4))) * [1, 10, 100, 1000]
+    X[:60, 0] = X[60:100, 2] = np.nan
+    return X
+
+
+def test_mice_without_noise_equals_the_plain_chain(X):
+    imputer = ci.impute.MiceImputer(max_iter=2, sample_posterior=False)
+    assert_allclose(imputer.fit_transform(X), plain_chain(X, ridge, 2), rtol=1e-8)
+
+
+def test_mice_gives_the_mean_of_many_plain_imputations(X):
+    noise = np.random.default_rng(0)
+    expected = np.mean([plain_chain(X, ridge, 2, noise) for _ in range(30)], axis=0)
+    difference = (ci.impute.MiceImputer().fit_transform(X) - expected) / np.nanstd(X, axis=0)
+    assert np.abs(difference[np.isnan(X)]).mean() < 0.12
+
+
+def test_forest_without_noise_equals_the_plain_chain(X):
+    imputer = ci.impute.ForestImputer(5, sample_posterior=False).fit(X)
+    forest = imputer.chain_.estimator.regressor
+    expected = plain_chain(X, lambda others, y: clone(forest).fit(others, y), 2)
+    assert_allclose(imputer.transform(X), expected, rtol=1e-8)
+
+
+def test_mice_does_not_diverge_on_whole_missing_columns():
+    truth = load_diabetes().data
+    X = truth.copy()
+    X[:260, [0, 4, 7]] = X[260:400, [2, 5, 8]] = X[400:, [3, 6, 7]] = np.nan
+    error = (ci.impute.MiceImputer(max_iter=10).fit_transform(X) - truth) / truth.std(axis=0)
+    assert np.sqrt(np.mean(error[np.isnan(X)] ** 2)) < 0.9
+
+
+def test_a_table_too_wide_to_chain_is_refused_at_once():
+    X = np.random.default_rng(0).normal(size=(4, 150_000))
+    X[0] = np.nan
+    with pytest.raises(ci.ComImpError, match="PCAI"):
+        ci.impute.MiceImputer(max_iter=50).fit(X)
+
+
+def test_each_model_is_a_step_that_can_be_cancelled(X):
+    def display(items, label, total):
+        assert total == 4 * 4
+        yield from list(items)[:3]
+        raise KeyboardInterrupt
+
+    with progress.shown(display), pytest.raises(KeyboardInterrupt):
+        ci.impute.MiceImputer().fit(X)
