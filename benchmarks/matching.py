@@ -46,7 +46,12 @@ def ours(first: pd.DataFrame, second: pd.DataFrame) -> Pairs:
 
 
 def peers() -> dict[str, Callable[[pd.DataFrame, pd.DataFrame], dict[tuple[str, str], float]]]:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
     from valentine import algorithms, valentine_match
+    from valentine.algorithms.coma.similarity import tfidf
+
+    # Coma would download NLTK's stop words; scikit-learn's keep the benchmark offline.
+    tfidf._english_stopwords = lambda: ENGLISH_STOP_WORDS
 
     def scores(matcher: object, first: pd.DataFrame, second: pd.DataFrame) -> dict:
         found = valentine_match([first, second], matcher, ["a", "b"])

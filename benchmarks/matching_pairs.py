@@ -76,7 +76,7 @@ TUNING = [
     (
         "DAAG:possum",
         "openintro:possum",
-        "hdlngth=head_l, skullw=skull_w, totlngth=total_l, taill=tail_l",
+        "hdlngth=head_l, totlngth=total_l",
     ),
     (
         "MASS:Boston",

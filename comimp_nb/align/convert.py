@@ -70,6 +70,8 @@ def typed(series: pd.Series) -> pd.Series:
     """Give a column of Python objects the dtype that its values have."""
     if series.dtype != object:
         return series
+    if pd.api.types.infer_dtype(series) == "string":
+        return series.astype("str")
     series = series.where(series.notna(), None)
     found = pd.api.types.infer_dtype(series)
     try:

@@ -94,9 +94,9 @@ class Draft:
         return [profile for profile in profiles if profile.form != "empty"]
 
     def profile(self, source: str, own: str) -> Profile:
-        step = self.step(source, own)
-        if (step is _NO_STEP or not step.alters) and own in self._raw[source]:
-            return self._raw[source][own]
+        step, raw = self.step(source, own), self._raw[source].get(own)
+        if raw and (step is _NO_STEP or not step.alters):
+            return raw
         name, table = self._combined[source][own], self.tables[source]
         kind = self.column(name).kind
         as_written = own in (table.options.text or ()) or name in self.worded or names_a_code(name)
@@ -110,10 +110,11 @@ class Draft:
     def step(self, source: str, own: str) -> Step:
         """What the recipe does to one source's column."""
         name = self._combined[source][own]
+        if own not in self.recipe.sources.get(source, ()) and name not in self.recipe.columns:
+            decimal = self.tables[source].options.decimal
+            return Step(decimal=decimal) if decimal else _NO_STEP
         rule, column = self.rule(source, own), self.column(name)
         decimal = self.tables[source].options.decimal
-        if rule is _NO_RULE and not column.missing and decimal is None:
-            return _NO_STEP
         gaps = dict.fromkeys(map(token, (*(rule.missing or ()), *(column.missing or ()))))
         factor, offset = rule.factor or 1.0, rule.offset or 0.0
         if rule.factor is None and rule.offset is None and rule.unit and column.unit:
@@ -134,7 +135,8 @@ class Draft:
 
     def final_unit(self, profile: Profile) -> str | None:
         """The declared unit, unless a factor has made it another."""
-        return None if self.step(profile.source, profile.name).computes else self.unit(profile)
+        unit = self.unit(profile)
+        return None if unit and self.step(profile.source, profile.name).computes else unit
 
     def read_from_text(self) -> list[Profile]:
         """The columns whose text was all numbers."""

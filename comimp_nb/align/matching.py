@@ -1,6 +1,7 @@
 """Likely matches: columns under different names that probably hold the same thing."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, islice
@@ -30,6 +31,7 @@ _FEW = 100
 _RARE = 24
 _NEIGHBOURS = 300
 _LOOKS_ALIKE = 0.55
+_LONG_NUMBER = re.compile(r"[1-9]\d{2,17}")
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,11 @@ def _candidates(draft: Draft, loose: list[str]) -> list[tuple[str, str]]:
     """Pairs worth scoring, in a number that grows with the columns and not with their square."""
     if len({tuple(draft.members[name]) for name in loose}) < 2:
         return []
+    if len(loose) > _FEW and not any(table.labels for table in draft.tables.values()):
+        # gene_4711 can only match a name with that number in it.
+        numbers = {name: tuple(map(int, _LONG_NUMBER.findall(name))) for name in loose}
+        often = Counter(numbers.values())
+        loose = [name for name in loose if not numbers[name] or often[numbers[name]] > 1]
     buckets = defaultdict(list)
     for name in loose:
         for clue in _clues(draft, name) if len(loose) > _FEW else [""]:
@@ -160,12 +167,13 @@ class _Judge:
 
     def by_look(self, first: str, second: str) -> Score:
         """Match on values, if the names look alike or no other column has such values."""
+        if (look := resemblance(first, second)) is None:
+            return UNLIKE
         ours, theirs = (_profiles(self.draft, name)[0] for name in (first, second))
         if ours.numeric != theirs.numeric or (values := by_values(ours, theirs)[0]) < 0.5:
             return UNLIKE
-        look = resemblance(first, second)
         same = indistinguishable(ours, theirs) if ours.numeric else values > 0.85
-        if look is None or not (same or (look >= 0.8 and values > 0.7)):
+        if not (same or (look >= 0.8 and values > 0.7)):
             return UNLIKE
         confidence = 0.54 + 0.14 * look + 0.08 * values
         if look >= (_LOOKS_ALIKE if min(ours.distinct, theirs.distinct) > 2 else 0.7):

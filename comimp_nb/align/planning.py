@@ -220,15 +220,16 @@ def _completed(draft: Draft) -> Recipe:
 
 def _routes(draft: Draft, source: str) -> dict[str, Route]:
     routes: dict[str, Route] = {}
+    parsed = {p.name: p.parsed for p in draft.read_from_text() if p.source == source}
     for own in draft.tables[source].frame.columns.tolist():
         name = draft.combined(source, own)
         if name is None:
             routes[own] = None, Step()
             continue
-        profile, step = draft.profile(source, own), draft.step(source, own)
-        if read := profile.parsed:
+        step = draft.step(source, own)
+        if read := parsed.get(own):
             decimal = read.decimal or step.decimal
-            step = replace(step, parses=not read.odd, unit=step.unit or read.unit, decimal=decimal)
+            step = replace(step, parses=True, unit=step.unit or read.unit, decimal=decimal)
         if name != own or step.alters or step.parses or step.decimal:
             routes[own] = name, step
     return routes

@@ -131,6 +131,11 @@ def _form(dtype: np.dtype, count: int) -> str:
 
 def _extremes(frame: pd.DataFrame, places: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """The true least and greatest values, because a missing code may be rare."""
+    if len(frame) > 50_000 and frame.iloc[:, places[0]].to_numpy().flags.forc:
+        # Columns that lie one after another in memory are quickest scanned whole, without a copy.
+        columns = (frame.iloc[:, place].to_numpy(np.float64, na_value=np.nan) for place in places)
+        low, high = np.array([(np.fmin.reduce(v), np.fmax.reduce(v)) for v in columns]).T
+        return low, high
     low, high = np.full((2, len(places)), np.nan)
     size = max(_CHUNK_CELLS // len(places), 1_000)
     for start in range(0, len(frame), size):

@@ -155,6 +155,7 @@ def usual(unit: str) -> str:
     return _UNITS[text][0] if text in _UNITS else text
 
 
+@lru_cache(maxsize=2**16)
 def split_unit(name: str) -> tuple[str, str | None]:
     """Part a header from the unit that it declares: "Weight [lb]" or "weight_lb"."""
     if name[-1:].isdigit() and name[-2:] != "m2":

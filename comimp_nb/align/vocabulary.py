@@ -6,7 +6,7 @@ from comimp_nb.align.spelling import word_set, words
 
 # Each entry is "usual words: other ways to write them".
 _SYNONYMS = """
-sex: gender, sexe, sexo, geschlecht, gndr; age: edad, alter, idade, years old, ageyr, ageyrs
+sex: gender, sexe, sexo, geschlecht, gndr; age: edad, alter, idade, ageyr, ageyrs
 weight: wt, wgt, wght, mass, peso, poids, gewicht, bw, bodyweight
 height: ht, hgt, hght, stature, talla, altura, taille; birth weight: bwt, birthwt
 bmi: body mass index, quetelet, quetelet index, imc; bsa: body surface area
@@ -79,7 +79,8 @@ mpg: miles gallon, fuel economy; transmission: trans, gearbox; acceleration: acc
 highway: hwy; speed: velocity; precipitation: precip, rain, rainfall, prcp; humidity: hum, rh
 radiation: rad; species: spp; bill: beak, culmen; description: desc; category: cat, categ
 average: avg, mean, ave; maximum: max, highest; minimum: min, lowest; median: med
-sd: std, stdev, standard deviation; se: standard error, stderr; difference: diff, delta, change
+sd: std, stdev, standard deviation; se: standard error, stderr, error, err
+difference: diff, delta, change
 percent: pct, perc, percentage, %; proportion: prop, share, fraction; frequency: freq
 number: num, no, nr, nb, n, #, count, cnt; total: tot; index: idx; previous: prev, prior
 id: identifier, ident; patient: pt, subject, subj, participant, respondent; level: lvl
