@@ -9,6 +9,7 @@ from joblib import Parallel, delayed
 from comimp_nb import progress
 from comimp_nb.errors import ComImpError
 from comimp_nb.impute.base import Array
+from comimp_nb.learn.agreement import agreement
 from comimp_nb.learn.panel import Learner, Panel
 from comimp_nb.learn.study import Study
 from comimp_nb.learn.ways import UNTOLD, Lineup, Member
@@ -24,6 +25,7 @@ class HeldOut:
     #: source -> way -> repeats x its labelled rows x outputs, for the ways that worked
     by_source: dict[int, dict[str, Array]]
     failures: dict[Member, str]
+    agreement: Array  #: of each row with the other sources
 
 
 def draw_folds(study: Study, folds: int, repeats: int, seed: int) -> Array:
@@ -63,7 +65,7 @@ def cross_predict(
         mine = {way: every[:, study.members[s]] for way, every in predicted.items()}
         if worked := {way: p for way, p in mine.items() if np.isfinite(p).all()}:
             by_source[s] = worked
-    return HeldOut(folds, by_source, failures)
+    return HeldOut(folds, by_source, failures, agreement(study, learner.codec.levels))
 
 
 def predict_left_out(study: Study, learner: Learner, n_jobs: int | None) -> dict[int, Array]:

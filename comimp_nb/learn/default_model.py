@@ -23,10 +23,14 @@ BLOCK = 20_000
 
 
 class _Stages(BaseEstimator):
-    """The three stages, for one or several numeric outputs."""
+    """The three stages, for one or several numeric outputs.
 
-    def __init__(self, random_state: int = 0) -> None:
+    The last `offsets` columns name the source. They shift the prediction and bend nothing.
+    """
+
+    def __init__(self, random_state: int = 0, offsets: int = 0) -> None:
         self.random_state = random_state
+        self.offsets = offsets
 
     def _learn(self, X: Array, Y: Array, weights: Array) -> Array:
         """Fit, and return each row's leave-one-out prediction."""
@@ -35,7 +39,10 @@ class _Stages(BaseEstimator):
         self.mean_ = weights @ Y / len(Y)
         self.lines_, left = _ridge(Z, Y - self.mean_, weights)
         self.curves_: list[tuple[str, Array, Array]] = []
-        if len(X) >= CURVED_ROWS[0]:
+        features = X.shape[1] - self.offsets
+        # Picking a few columns out of many would fool leave-one-out, unless rows are plentiful.
+        enough = CURVED_ROWS[0] if features <= CURVED_COLUMNS else 5 * features
+        if features and len(X) >= enough:
             rows = rng.permutation(len(X))[: CURVED_ROWS[1]]
             left[rows] = self._learn_curves(Z[rows], left[rows], weights[rows], rng)
         return Y - left
@@ -49,6 +56,8 @@ class _Stages(BaseEstimator):
         spread = np.sqrt(np.einsum("i,ij,ij->j", weights, Z, Z) / len(X))
         varies = high - low > 1e-9 * np.abs(self.centre_)
         self.scale_ = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+        # Thousands of features must not drown the source's own level.
+        self.scale_[X.shape[1] - self.offsets :] *= max(1, np.sqrt(X.shape[1] / 10))
         Z *= self.scale_
         return Z
 
@@ -56,7 +65,9 @@ class _Stages(BaseEstimator):
         self, Z: Array, left: Array, weights: Array, rng: np.random.Generator
     ) -> Array:
         strength = np.abs(self.lines_).sum(axis=1) + (self.scale_ > 0)
-        self.curved_ = np.argsort(-strength, kind="stable")[:CURVED_COLUMNS]
+        self.curved_ = np.argsort(-strength[: Z.shape[1] - self.offsets], kind="stable")[
+            :CURVED_COLUMNS
+        ]
         Z = Z[:, self.curved_]
         # A column of two values has no curve of its own.
         self.bent_ = ((Z.min(axis=0) < Z) & (Z.max(axis=0) > Z)).any(axis=0)
@@ -156,7 +167,8 @@ def _ridge(Z: Array, Y: Array, weights: Array) -> tuple[Array, Array]:
         (((B[:, [k]] - U @ (shrink * along[:, [k]])) / free) ** 2).sum(axis=0)
         for k in range(B.shape[1])
     )
-    choice = np.argmin(errors)
+    # Leave-one-out is itself noisy on few rows, so near-ties go to the simpler fit.
+    choice = np.argmin(errors * (1 + 2 * shrink.sum(axis=0) / len(Z) ** 1.5))
     fitted = shrink[:, [choice]] * along
     left = (B - U @ fitted) / free[:, [choice]] / root
     if weights @ (left**2).sum(axis=1) >= (B**2).sum():
@@ -194,4 +206,7 @@ def _calibration(scores: Array, Y: Array, weights: Array) -> tuple[float, Array]
         slope, offsets = slope - step[0], offsets - step[1:]
         if np.abs(step).max() < 1e-3:
             break
-    return (slope, offsets) if slope > 0 else (0.0, np.log(prior))
+    # Among many features some scores line up with the classes by luck; discount by that much.
+    pull = (scores * (Y - prior)).sum(axis=1) * weights
+    trust = max(0.0, 1 - 2 * (pull @ pull) / pull.sum() ** 2) if slope > 0 < pull.sum() else 0.0
+    return trust * slope, trust * offsets + (1 - trust) * np.log(prior)

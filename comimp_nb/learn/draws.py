@@ -21,6 +21,10 @@ MOST_COLUMNS = 1_000
 FEW_COLUMNS = 50  # never refused, however few the rows
 FEW_VALUES = 12
 MOST_SKEW = 0.8
+# A bootstrap fit to a modest sample understates both the residual variance and the parameters'
+# doubt. These two make that up; benchmarks/inference.py checks the coverage that results.
+LOST_ROWS = 5
+RESAMPLED = 0.9
 DONORS = 5
 DIRECTIONS = 8  # in which the predictions of a column with many levels are matched
 
@@ -51,8 +55,9 @@ class Sampler:
         self.plain = np.setdiff1d(gappy, self.matched).astype(int)
         self.indicators = source[:, None] == np.unique(source)[1:]
         # A prior shrinks the very links under study, so it is kept for when rows are scarce.
-        fewest = (~np.isnan(self.X)).sum(axis=0).min(initial=len(values))
-        self.ridge = 0.01 if fewest > 3 * len(self.owner) else 1.0
+        seen = (~np.isnan(self.X)).sum(axis=0)
+        self.ridge = 0.01 if (seen > 3 * len(seen)).all() else 1.0
+        self.widening = np.sqrt(1 + LOST_ROWS / np.append(seen, self.indicators.sum(axis=0)))
 
     def draw(self, rng: np.random.Generator) -> Array:
         """The feature columns, completed once. A column that is empty everywhere stays so."""
@@ -64,7 +69,9 @@ class Sampler:
         sample = self._bootstrap(rng)
         means = self._source_means(sample)[self.source]
         Z = np.hstack([self.X - means, self.indicators])
-        Z = GaussianImputer(self.ridge).fit(Z[sample]).sample(Z, rng)
+        model = GaussianImputer(self.ridge).fit(Z[sample])
+        expected = model.transform(Z)
+        Z = expected + (model.sample(Z, rng) - expected) * self.widening
         where = self.edges[self.plain]
         drawn[:, self.plain] = np.where(
             self.gaps[:, self.plain], Z[:, where] + means[:, where], drawn[:, self.plain]
@@ -89,7 +96,9 @@ class Sampler:
         copies = np.zeros(len(first), int)
         for s in np.unique(self.source):
             mine = np.flatnonzero(self.source[first] == s)
-            copies += np.bincount(rng.choice(mine, len(mine)), minlength=len(first))
+            copies += np.bincount(
+                rng.choice(mine, int(np.ceil(RESAMPLED * len(mine)))), minlength=len(first)
+            )
         copies = copies[group]
         for j in np.flatnonzero(self.gaps[copies > 0].all(axis=0) & ~self.gaps.all(axis=0)):
             copies[rng.choice(np.flatnonzero(~self.gaps[:, j]))] = 1

@@ -88,12 +88,19 @@ class Trainer:
             return Trained(np.array([weights @ y / weights.sum()]))
         return Trained(np.bincount(y, weights, len(self.classes)) / weights.sum())
 
-    def train(self, X: Any, y: Array, weights: Array, calibrate: bool = True) -> Trained:
-        """Fit a copy of the model. One that gives scores but no probabilities is calibrated."""
+    def train(
+        self, X: Any, y: Array, weights: Array, sources: int = 0, calibrate: bool = True
+    ) -> Trained:
+        """Fit a copy of the model. One that gives scores but no probabilities is calibrated.
+
+        The last `sources` columns of `X` are the indicators of the sources.
+        """
         guess = self.guess(y, weights)
         if y.min() == y.max() or X.shape[1] == 0:
             return guess
         model = clone(self.model)
+        if isinstance(model, DefaultClassifier | DefaultRegressor):
+            model.offsets = sources
         calibrate = calibrate and self.needs_calibration and _rarest(y) >= CALIBRATION_FOLDS
         X, y, arguments = self.arguments(model, X, y, weights, nested=not calibrate)
         if calibrate:

@@ -78,7 +78,7 @@ class Panel:
             y, weights = study.y[rows[taught]], study.training_weights(rows[taught])
             X, y = inputs.learn(values, filled, source, np.flatnonzero(taught), y, weights)
             try:
-                self.fitted[member] = inputs, learner.trainer.train(X, y, weights)
+                self.fitted[member] = inputs, learner.trainer.train(X, y, weights, len(inputs.told))
             except Exception as error:
                 self._fail(member, error)
 

@@ -31,7 +31,7 @@ def pool(
     from statsmodels results, and is otherwise infinite.
 
     Returns a row for each term: `estimate`, `se`, `low`, `high`, `p`, Barnard and Rubin's `df`,
-    the fraction of missing information `fmi`, and the `within` and `between` variances.
+    the fraction of missing information `fmi`, `within_variance` and `between_variance`.
     """
     if not 0 < level < 1:
         raise ComImpError(f"level must lie between 0 and 1, such as 0.95; got {level!r}.")
@@ -61,8 +61,8 @@ def pool(
         "p": 2 * np.where(normal, ndtr(distance), stdtr(freedom, distance)),
         "df": freedom,
         "fmi": share + (1 - share) * 2 / (freedom + 3),
-        "within": within,
-        "between": between,
+        "within_variance": within,
+        "between_variance": between,
     }
     return pd.DataFrame(columns, index=terms.rename("term"))
 

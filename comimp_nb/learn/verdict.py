@@ -8,6 +8,7 @@ import pandas as pd
 
 from comimp_nb.errors import ComImpError, counted, listed
 from comimp_nb.impute.base import Array
+from comimp_nb.learn.agreement import standard_score
 from comimp_nb.learn.crossval import HeldOut, cross_predict, draw_folds, predict_left_out
 from comimp_nb.learn.evaluation import COLUMNS, Evaluation, figure
 from comimp_nb.learn.gain import Gain, Judge
@@ -15,11 +16,13 @@ from comimp_nb.learn.metrics import Metric
 from comimp_nb.learn.panel import Learner
 from comimp_nb.learn.study import Study
 from comimp_nb.learn.ways import Lineup, pair
-from comimp_nb.learn.weights import choose_blend, cross_blended
+from comimp_nb.learn.weights import UNPOOLED, choose_blend, cross_blended
 
 FEWEST_ROWS = 10
 FEWEST_CASES = 3
 SLIGHT = 0.02  # of the loss: an interval inside this is "little difference", not "cannot tell"
+REVERSED = 3.0  # standard errors of disagreement with the other sources
+NEARLY_EXACT = 1e-3  # of the loss without features
 GAIN_COLUMNS = COLUMNS[3:]
 
 
@@ -94,6 +97,7 @@ class _Case:
         self.gain = Gain()
         self.from_others: dict[int, Gain] = {}
         self.obstacle = self._obstacle(held, ways)
+        self.agreement = standard_score(held.agreement[self.rows], study.people(self.rows))
         if self.ways:
             self.judge = Judge(study, source, metric)
             self.scores = {way: self.judge.score(predicted) for way, predicted in self.ways.items()}
@@ -131,25 +135,39 @@ class _Case:
         return None
 
     def sentence(self) -> str:
-        name, gain = repr(self.name), self.gain
         if self.obstacle:
-            return f"There is no verdict for {name}: {self.obstacle}."
+            return f"There is no verdict for {self.name!r}: {self.obstacle}."
+        return f"{self._finding()}{self._doubt()}."
+
+    def _doubt(self) -> str:
+        if self.agreement < -REVERSED:
+            return (
+                "; its features point the opposite way to those of the other sources, so check "
+                "how the target is coded"
+            )
+        alone, guess = (abs(self.scores[way] - self.metric.best) for way in UNPOOLED)
+        if self.study.classes is None and alone < NEARLY_EXACT * guess:
+            return "; alone it is predicted almost exactly, so a feature may give the target away"
+        return ""
+
+    def _finding(self) -> str:
+        name, gain = repr(self.name), self.gain
         alone, combined = self.scores["alone"], self.scores["combined"]
         change = f"{self.metric.label} goes from {figure(alone)} alone to {figure(combined)}"
         if gain.verdict == "better":
-            return f"Combining helps {name}: {change}."
+            return f"Combining helps {name}: {change}"
         if self.hurt:
-            return f"Combining hurts {name}: {change}{self._blame()}."
+            return f"Combining hurts {name}: {change}{self._blame()}"
         if gain.low == 0 < gain.gain:
             return (
                 f"Combining shows no real gain for {name}: {change}, but that is not clearly "
-                "better than using no features at all."
+                "better than using no features at all"
             )
         if max(-gain.low, gain.high) <= SLIGHT * abs(alone - self.metric.best):
-            return f"Combining makes little difference to {name}: {change}."
+            return f"Combining makes little difference to {name}: {change}"
         return (
             f"It is unclear whether combining helps {name}: {change}, which chance could explain "
-            f"on {counted(len(self.rows), 'row')}."
+            f"on {counted(len(self.rows), 'row')}"
         )
 
     def _blame(self) -> str:

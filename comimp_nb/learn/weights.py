@@ -8,6 +8,7 @@ from scipy.optimize import nnls
 from scipy.special import ndtr
 
 from comimp_nb.impute.base import Array
+from comimp_nb.learn.agreement import standard_score
 from comimp_nb.learn.crossval import HeldOut
 from comimp_nb.learn.metrics import residuals
 from comimp_nb.learn.study import Study
@@ -21,6 +22,8 @@ PRIOR = {
     "own columns": 1.0,
     "no features": 0.1,
 }
+UNPOOLED = ("alone", "no features")
+CONTRARY = 1.5  # standard errors of disagreement at which pooling loses half its prior
 PULL = 50.0  # the prior's strength; it fades as one over the number of rows
 DOUBT = 2.5  # a way this many standard errors behind the best loses half its prior
 SHARPNESS = np.geomspace(0.4, 2.5, 15)
@@ -59,7 +62,9 @@ def choose_blend(study: Study, held: HeldOut, allowed: Array | None = None) -> B
         mine = slice(None) if allowed is None else allowed[rows]
         stacked, rows = np.array([p[:, mine] for p in ways.values()]), rows[mine]
         errors = residuals(study.y[rows], stacked)
-        shares = _shares(errors, study.weights[rows], list(ways), study.people(rows))
+        people = study.people(rows)
+        prior = _prior(list(ways), standard_score(held.agreement[rows], people))
+        shares = _shares(errors, study.weights[rows], prior, people)
         weights[s] = {way: float(w) for way, w in zip(ways, shares, strict=True) if w}
         mixed.append(np.tensordot(shares, stacked, 1))
         used.append(rows)
@@ -82,12 +87,17 @@ def cross_blended(study: Study, held: HeldOut) -> dict[int, Array]:
     return blended
 
 
-def _shares(errors: Array, weights: Array, ways: list[str], people: int) -> Array:
+def _prior(ways: list[str], agreement: float) -> Array:
+    """Pooling starts with no weight where the other sources clearly contradict this one."""
+    trust = max(ndtr(2 * (agreement + CONTRARY)), 1e-6)
+    return np.array([PRIOR[way] * (1.0 if way in UNPOOLED else trust) for way in ways])
+
+
+def _shares(errors: Array, weights: Array, prior: Array, people: int) -> Array:
     """The mixture with the least squared error, pulled towards the prior when rows are few.
 
     `errors` is ways x repeats x rows x outputs.
     """
-    prior = np.array([PRIOR[way] for way in ways])
     if people < 2:
         return prior / prior.sum()
     errors = errors * np.sqrt(weights)[:, None]
@@ -99,13 +109,13 @@ def _shares(errors: Array, weights: Array, ways: list[str], people: int) -> Arra
     prior /= prior.sum()
     # A way without any error, as in a source of one class, must not make the rest look endless.
     scale = max(totals.min(), 0.1 * prior @ totals) or 1.0
-    flat = errors.reshape(len(ways), -1)
+    flat = errors.reshape(len(prior), -1)
     # On the simplex, w - prior = (I - prior 1')w, so the pull joins the same quadratic form.
-    away = np.eye(len(ways)) - prior[:, None]
+    away = np.eye(len(prior)) - prior[:, None]
     values, vectors = np.linalg.eigh(flat @ flat.T / scale + PULL / people * away.T @ away)
     root = np.sqrt(np.maximum(values, 0))[:, None] * vectors.T
     # Such a form has its least point on the simplex along the ray that this finds.
-    found = nnls(np.vstack([root, np.ones(len(ways))]), np.append(np.zeros(len(ways)), 1))[0]
+    found = nnls(np.vstack([root, np.ones(len(prior))]), np.append(np.zeros(len(prior)), 1))[0]
     found[found < NEGLIGIBLE * found.sum()] = 0
     return found / found.sum()
 
