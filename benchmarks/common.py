@@ -4,7 +4,7 @@ import gzip
 import os
 import time
 from collections.abc import Callable, Iterable
-from itertools import pairwise
+from itertools import cycle, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -113,3 +113,18 @@ def show(title: str, rows: list[dict[str, Any]]) -> None:
     names = list(dict.fromkeys(name for row in rows for name in row))
     lines = [names, ["---"] * len(names), *([cell(r.get(n, "")) for n in names] for r in rows)]
     print(f"\n{title}\n", *(f"| {' | '.join(line)} |" for line in lines), sep="\n", flush=True)
+
+
+def synthetic(rows: int, columns: int, seed: int = 0) -> pd.DataFrame:
+    """Standardised columns driven by six hidden factors, a quarter of them through a curve."""
+    rng = np.random.default_rng(seed)
+    loadings = rng.normal(size=(columns, 6))
+    loadings /= np.linalg.norm(loadings, axis=1, keepdims=True)
+    values = loadings @ rng.normal(size=(6, rows))
+    curves = cycle([np.square, np.abs, lambda x: np.tanh(2 * x), lambda x: np.exp(x / 2)])
+    for number, column in enumerate(values):
+        if number % 4 == 0:
+            column[:] = next(curves)(column)
+        column += 0.4 * column.std() * rng.normal(size=rows)
+        column[:] = (column - column.mean()) / column.std()
+    return pd.DataFrame(values.T, copy=False).add_prefix("x")

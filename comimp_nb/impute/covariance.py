@@ -74,7 +74,7 @@ def choose_ridge(grams: list[Gram]) -> float:
 def estimate(grams: list[Gram], start: Array, ridge: float) -> Array:
     """The second moments of all columns, by EM from `start`."""
     size = len(start)
-    chain = _chain(grams, size)
+    chain = _chain(grams, start)
     rounds = int(np.clip(_FLOPS / (size**3 * (4 * len(grams) + len(chain))), 3, 40))
     moments = start
     for _ in range(rounds):
@@ -85,13 +85,15 @@ def estimate(grams: list[Gram], start: Array, ridge: float) -> Array:
     return moments
 
 
-def _chain(grams: list[Gram], size: int) -> list[_Link]:
+def _chain(grams: list[Gram], moments: Array) -> list[_Link]:
+    size = len(moments)
     held = np.zeros((len(grams), size), dtype=bool)
     for row, gram in zip(held, grams, strict=True):
         row[gram.columns] = True
     seen = np.array([gram.rows for gram in grams]) @ held
     tiers = [tier for tier in alike_columns(held[:, :-1]) if seen[tier[0]]]
-    tiers.sort(key=lambda tier: (-seen[tier[0]], tier[0]))
+    # Ties go by content, not position, so that the order of the sources does not matter.
+    tiers.sort(key=lambda tier: (-seen[tier[0]], -np.abs(moments[tier]).sum().round(8)))
     most = max(int(_FLOPS / 10 / (size**2 * (size + 10 * len(grams)))), 8)
     if len(tiers) > most:
         tiers = np.array_split(np.concatenate(tiers), most)
@@ -117,13 +119,12 @@ def _fit_chain(chain: list[_Link], expected: Array, ridge: float) -> Array:
     moments = np.eye(expected.shape[1])
     for link in chain:
         sums = expected[link.groups].sum(axis=0)
-        rows = sums[-1, -1]
         sums.flat[: -1 : len(sums) + 1] += ridge
         predictors, targets = sums[link.predictors], link.targets
         slopes = np.linalg.solve(predictors[:, link.predictors], predictors[:, targets])
         residual = sums[targets][:, targets] - predictors[:, targets].T @ slopes
         across = slopes.T @ moments[link.predictors]
-        across[:, targets] = across[:, link.predictors] @ slopes + residual / (rows + ridge)
+        across[:, targets] = across[:, link.predictors] @ slopes + residual / (sums[-1, -1] + ridge)
         moments[targets] = across
         moments[:, targets] = across.T
     return moments

@@ -49,42 +49,6 @@ class GaussianImputer(BaseImputer):
         self.learn_rows(ArrayRows(X))
 
     def learn_rows(self, rows: Rows) -> None:
-        self._learn_model(rows)
-
-    def fill(self, X: Array) -> None:
-        for_blocks(self._fill_block, X)
-
-    def seconds(self, rows: int, columns: int, gappy_columns: int) -> float:
-        return 3e-9 * min(rows, columns) ** 3 + 2e-10 * rows * columns * min(rows, columns)
-
-    def conditional_sd(self, X: ArrayLike) -> Array:
-        """The standard deviation of each gap around its fill; 0 for an observed cell."""
-        check_is_fitted(self)
-        missing = np.isnan(self._checked(X))
-        variance = np.zeros(missing.shape)
-        for number, rows, held, absent in self._groups(missing):
-            found = self.groups_[number].variances(missing[rows][:, held])
-            variance[_cells(rows, held)], variance[_cells(rows, absent)] = found
-        return np.sqrt(np.maximum(variance, 0)) * self.scale_
-
-    def sample(self, X: ArrayLike, rng: np.random.Generator) -> Array:
-        """A copy of `X` whose gaps are drawn from their joint conditional distribution."""
-        missing = np.isnan(self._checked(X))
-        drawn = self.transform(X)
-        for number, rows, held, absent in self._groups(missing):
-            noises = self.groups_[number].noise(missing[rows][:, held], rng)
-            for columns, noise in zip((held, absent), noises, strict=True):
-                drawn[_cells(rows, columns)] += noise * self.scale_[columns]
-        return drawn
-
-    def coefficients(self, column: int, observed: Array) -> Array:
-        """How far `column`'s fill moves, in s.d., per s.d. of each `observed` column (a mask)."""
-        check_is_fitted(self)
-        slopes = np.zeros(len(observed))
-        slopes[observed] = self.model_.group(~observed).slopes(int((~observed[:column]).sum()))
-        return slopes
-
-    def _learn_model(self, rows: Rows) -> None:
         if self.ridge != "auto" and (isinstance(self.ridge, str) or not self.ridge > 0):
             raise ComImpError(f"ridge must be 'auto' or a positive number, not {self.ridge!r}.")
         ridge = None if self.ridge == "auto" else float(self.ridge)
@@ -109,6 +73,39 @@ class GaussianImputer(BaseImputer):
             self.model_.group(lacking) for lacking in self.model_.absent
         ]
 
+    def fill(self, X: Array) -> None:
+        for_blocks(self._fill_block, X)
+
+    def seconds(self, rows: int, columns: int, gappy_columns: int) -> float:
+        return 3e-9 * min(rows, columns) ** 3 + 2e-10 * rows * columns * min(rows, columns)
+
+    def conditional_sd(self, X: ArrayLike) -> Array:
+        """The standard deviation of each gap around its fill; 0 for an observed cell."""
+        check_is_fitted(self)
+        missing = np.isnan(self._checked(X))
+        variance = np.zeros(missing.shape)
+        for number, rows, held, absent in self._groups(missing):
+            found = self._variances(number, missing[rows][:, held])
+            variance[_cells(rows, held)], variance[_cells(rows, absent)] = found
+        return np.sqrt(np.maximum(variance, 0)) * self.scale_
+
+    def sample(self, X: ArrayLike, rng: np.random.Generator) -> Array:
+        """A copy of `X` whose gaps are drawn from their joint conditional distribution."""
+        missing = np.isnan(self._checked(X))
+        drawn = self.transform(X)
+        for number, rows, held, absent in self._groups(missing):
+            noises = self.groups_[number].noise(missing[rows][:, held], rng)
+            for columns, noise in zip((held, absent), noises, strict=True):
+                drawn[_cells(rows, columns)] += noise * self.scale_[columns]
+        return drawn
+
+    def coefficients(self, column: int, observed: Array) -> Array:
+        """How far `column`'s fill moves, in s.d., per s.d. of each `observed` column (a mask)."""
+        check_is_fitted(self)
+        slopes = np.zeros(len(observed))
+        slopes[observed] = self.model_.group(~observed).slopes(int((~observed[:column]).sum()))
+        return slopes
+
     def _groups(self, missing: Array) -> Iterator[tuple[int, Array | slice, Array, Array]]:
         """Each group's number, rows, and held and absent columns."""
         for number, rows in split(missing, self.model_.absent):
@@ -121,7 +118,7 @@ class GaussianImputer(BaseImputer):
             gaps = missing[rows][:, held]
             if not len(absent) and not gaps.any():
                 continue
-            Z = _standardised(self.mean_[held], self.scale_[held], X[rows][:, held])
+            Z = self._standard(X[rows][:, held], held)
             predicted = self._means(number, Z, gaps)
             X[_cells(rows, absent)] = predicted * self.scale_[absent] + self.mean_[absent]
             if gaps.any():
@@ -136,6 +133,12 @@ class GaussianImputer(BaseImputer):
             Z[gaps] = 0.0
             self.groups_[number].complete(Z, gaps)
         return self.groups_[number].predict(Z)
+
+    def _variances(self, number: int, gaps: Array) -> tuple[Array, Array]:
+        return self.groups_[number].variances(gaps)
+
+    def _standard(self, X: Array, columns: Array) -> Array:
+        return _standardised(self.mean_[columns], self.scale_[columns], X)
 
 
 def _standardised(mean: Array, scale: Array, X: Array) -> Array:

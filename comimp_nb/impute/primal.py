@@ -28,10 +28,7 @@ class PrimalGroup:
 
     def complete(self, Z: Array, gaps: Array) -> None:
         """Put conditional means in the scattered gaps, which hold zeros."""
-        rows = gaps.any(axis=1)
-        completed = _with_ones(Z[rows])
-        scattered.complete(completed, gaps[rows], self.precision)
-        Z[rows] = completed[:, :-1]
+        complete(Z, gaps, self.precision)
 
     def predict(self, Z: Array) -> Array:
         """The absent columns' conditional means."""
@@ -87,7 +84,7 @@ class Primal:
             self._update(grams(sums), ridge)
         for _ in steps(range(rounds or 0), "Learning scattered gaps"):
             previous = self.moments
-            precisions = [self._precision(_held(lacking)) for lacking in absent]
+            precisions = [self.precision(np.flatnonzero(~lacking)) for lacking in absent]
             self._update(grams(rows.fold(partial(_expected_sums, absent, precisions))), ridge)
             if np.abs(self.moments - previous).max() < _TOLERANCE:
                 break
@@ -100,15 +97,24 @@ class Primal:
     def group(self, absent: Array) -> PrimalGroup:
         """The model for rows that lack the `absent` columns."""
         held, lacking = _held(absent), np.flatnonzero(absent)
-        precision = self._precision(held)
+        precision = self.precision(held[:-1])
         across = self.moments[held][:, lacking]
-        coefficients = np.linalg.solve(self.moments[held][:, held], across)
+        coefficients, _ = self.regression(held[:-1], lacking)
         residual = self.moments[lacking][:, lacking] - across.T @ coefficients
         used = np.minimum(len(held) / np.maximum(self.seen[lacking] + self.ridge, 1), 0.5)
         return PrimalGroup(precision, coefficients, residual, (1 + used) / (1 - used))
 
-    def _precision(self, columns: Array) -> Array:
-        inverse = np.linalg.inv(self.moments[columns][:, columns])
+    def regression(self, inputs: Array, targets: Array) -> tuple[Array, Array]:
+        """The slopes of `targets` on `inputs`, with the intercept last, and the variances left."""
+        given = np.append(inputs, len(self.moments) - 1)
+        across = self.moments[np.ix_(given, targets)]
+        slopes = np.linalg.solve(self.moments[np.ix_(given, given)], across)
+        return slopes, self.moments[targets, targets] - (across * slopes).sum(axis=0)
+
+    def precision(self, columns: Array) -> Array:
+        """The precision matrix of some columns and the column of ones."""
+        given = np.append(columns, len(self.moments) - 1)
+        inverse = np.linalg.inv(self.moments[np.ix_(given, given)])
         return (inverse + inverse.T) / 2
 
     def _update(self, grams: list[Gram], ridge: float | None) -> None:
@@ -116,6 +122,14 @@ class Primal:
         floor = 1e-7 * sum(gram.rows for gram in grams)
         self.ridge = max(ridge or covariance.choose_ridge(grams), floor)
         self.moments = covariance.estimate(grams, self.moments, self.ridge)
+
+
+def complete(Z: Array, gaps: Array, precision: Array) -> None:
+    """Put conditional means in the gaps of `Z`, which hold zeros."""
+    rows = gaps.any(axis=1)
+    completed = with_ones(Z[rows])
+    scattered.complete(completed, gaps[rows], precision)
+    Z[rows] = completed[:, :-1]
 
 
 def _rounds(counts: list[Gram]) -> int | None:
@@ -140,7 +154,7 @@ def _pairwise_sums(absent: Array, X: Array) -> Sums:
     for number, Z, gaps in _by_group(X, absent):
         totals[2 * number] = Z.T @ Z
         if gaps.any():
-            seen = _with_ones(~gaps, np.float32)
+            seen = with_ones(~gaps, np.float32)
             totals[2 * number + 1] = (seen.T @ seen).astype(float)
         else:
             totals[2 * number + 1] = float(len(Z))
@@ -159,7 +173,7 @@ def _by_group(X: Array, absent: Array) -> Iterator[tuple[int, Array, Array]]:
     missing = np.isnan(X)
     for number, rows in split(missing, absent):
         gaps = missing[rows][:, ~absent[number]]
-        Z = _with_ones(X[rows][:, ~absent[number]])
+        Z = with_ones(X[rows][:, ~absent[number]])
         np.copyto(Z[:, :-1], 0.0, where=gaps)
         yield number, Z, gaps
 
@@ -175,7 +189,8 @@ def _held(absent: Array) -> Array:
     return np.append(np.flatnonzero(~absent), len(absent))
 
 
-def _with_ones(Z: Array, dtype: type = np.float64) -> Array:
+def with_ones(Z: Array, dtype: type = np.float64) -> Array:
+    """`Z` with a last column of ones."""
     extended = np.empty_like(Z, dtype=dtype, shape=(len(Z), Z.shape[1] + 1))
     extended[:, :-1] = Z
     extended[:, -1] = 1
