@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from comimp_nb.align import repeats
+from comimp_nb.align.leaks import giveaways
 from comimp_nb.align.plan import Plan
 from comimp_nb.align.profile import sample_rows
 from comimp_nb.errors import counted, listed
@@ -15,7 +16,6 @@ from comimp_nb.recipe import line
 
 _ROWS = 4_000
 _COMPARED_ROWS = 20_000
-_RANKED = 40
 _PATTERNS = 500
 
 
@@ -71,7 +71,7 @@ def _leaks(sample: _Sample) -> Iterator[Finding]:
     leaks: dict[str, list[str]] = {}
     for source, block in sample.blocks.items():
         block = block[~np.isnan(block[:, -1])]
-        for place in _giveaways(block[:, :-1], block[:, -1], sample.leveled):
+        for place in giveaways(block[:, :-1], block[:, -1], sample.leveled):
             leaks.setdefault(sample.names[place], []).append(source)
     if leaks:
         sources = tuple(dict.fromkeys(source for found in leaks.values() for source in found))
@@ -85,78 +85,6 @@ def _leaks(sample: _Sample) -> Iterator[Finding]:
             sources,
             tuple(leaks),
         )
-
-
-def _giveaways(values: np.ndarray, target: np.ndarray, leveled: np.ndarray) -> Iterator[int]:
-    """The columns that all but determine the target in one source."""
-    classes = np.unique(target)
-    if len(target) < 15 or len(classes) < 2:
-        return
-    by_class = bool(leveled[-1]) or len(classes) == 2
-    wanted = (target[:, None] == classes[:20]).astype(float) if by_class else target[:, None]
-    links = np.where(leveled[:-1], 1.0, _correlation(values, wanted))
-    for place in np.argsort(-links, kind="stable")[:_RANKED]:
-        seen = ~np.isnan(values[:, place])
-        if links[place] < 0.3 or seen.sum() < 15:
-            continue
-        feature, outcome = values[seen, place], target[seen]
-        if leveled[place]:
-            strength = (
-                _purity(feature, outcome) if by_class else _explained(feature, _ranks(outcome))
-            )
-        elif by_class:
-            strength = _sorts(feature, outcome)
-        else:
-            strength = np.corrcoef(_ranks(feature), _ranks(outcome))[0, 1] ** 2 + 0.11
-        if strength > 0.96:
-            yield int(place)
-
-
-def _correlation(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Each column's greatest absolute correlation with a column of `wanted`."""
-    seen = ~np.isnan(values)
-    count = seen.sum(axis=0)
-    centred = np.where(seen, values - np.sum(values, axis=0, where=seen) / count, 0.0)
-    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) * count)
-    scores = (wanted - wanted.mean(axis=0)) / wanted.std(axis=0)
-    return np.nan_to_num(np.abs(scores.T @ centred).max(axis=0) / spread)
-
-
-def _ranks(values: np.ndarray) -> np.ndarray:
-    ordered = np.sort(values)
-    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / 2
-
-
-def _explained(groups: np.ndarray, values: np.ndarray) -> float:
-    """The share of the variance that lies between groups, less what chance would give."""
-    _, group, counts = np.unique(groups, return_inverse=True, return_counts=True)
-    if 3 * len(counts) > len(values):
-        return 0.0
-    within = values - (np.bincount(group, values) / counts)[group]
-    return float(1 - within @ within / (len(values) - len(counts)) / values.var(ddof=1))
-
-
-def _sorts(feature: np.ndarray, outcome: np.ndarray) -> float:
-    """How well a number separates the classes, 1 being without any overlap."""
-    _, group, counts = np.unique(outcome, return_inverse=True, return_counts=True)
-    if len(outcome) - counts.max() < 5:
-        return 0.0
-    middles = np.bincount(group, _ranks(feature)) / counts
-    perfect = _ranks(middles[group])
-    return float(np.var(middles[group]) / np.var(perfect))
-
-
-def _purity(feature: np.ndarray, outcome: np.ndarray) -> float:
-    """The share of the errors in guessing the class that knowing the level removes."""
-    (levels, level), (classes, kind) = (
-        np.unique(v, return_inverse=True) for v in (feature, outcome)
-    )
-    table = np.bincount(level * len(classes) + kind, minlength=len(levels) * len(classes))
-    table = table.reshape(len(levels), len(classes))
-    errors = len(outcome) - table.sum(axis=0).max()
-    if errors < max(5, len(levels)):
-        return 0.0
-    return float(1 - (len(outcome) - table.max(axis=1).sum()) / errors)
 
 
 def _repeats(stacked: pd.DataFrame, codes: np.ndarray, plan: Plan) -> Iterator[Finding]:

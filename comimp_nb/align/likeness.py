@@ -53,6 +53,8 @@ def _by_words(first: tuple[str, ...], second: tuple[str, ...]) -> Score:
             right.remove(b)
             matched.append((score, a))
     telling = [score for score, word in matched if word not in FILLER and not word.isdecimal()]
+    if telling and len(left) == len(right) == 1 and _initial(*left, *right):
+        return 0.8, "one name shortens the other"
     if not matched or not (telling or not left or not right):
         return UNLIKE
     quality = sum(telling) / len(telling) if telling else min(matched)[0]
@@ -144,28 +146,44 @@ def _said(profile: Profile) -> set[str]:
 
 
 def indistinguishable(first: Profile, second: Profile) -> bool:
-    """Whether two numeric columns could be samples of one distribution."""
-    if min(first.count, second.count) < 20 or first.whole != second.whole:
+    """Whether two columns could be samples of one distribution."""
+    if min(first.count, second.count) < 20 or first.numeric != second.numeric:
         return False
-    at = np.concatenate([first.sample, second.sample])
-    ours, theirs = (np.searchsorted(p.sample, at, "right") / p.count for p in (first, second))
+    if first.numeric:
+        if first.whole != second.whole:
+            return False
+        at = np.concatenate([first.sample, second.sample])
+        ours, theirs = (np.searchsorted(p.sample, at, "right") / p.count for p in (first, second))
+    elif first.counts and second.counts and max(first.distinct, second.distinct) <= 50:
+        meaning = meanings([*first.counts, *second.counts])
+        places = {said: place for place, said in enumerate(dict.fromkeys(meaning.values()))}
+        ours, theirs = (
+            np.bincount(
+                [places[meaning[level]] for level in p.counts], [*p.counts.values()], len(places)
+            ).cumsum()
+            / p.count
+            for p in (first, second)
+        )
+    else:
+        return by_values(first, second)[0] > 0.6
     chance = math.sqrt(1 / first.count + 1 / second.count)
     return bool(np.abs(ours - theirs).max() <= min(1.7 * chance + 0.01, 0.3))
 
 
-def characteristic(profile: Profile) -> bool:
-    """Whether values could identify a column. Standard scores, shares and ranks all look alike."""
+def characteristic(profile: Profile, akin: bool) -> bool:
+    """Whether values could identify a column. Standard scores, shares and ranks all look alike.
+
+    A few whole numbers can do so only between sources that are `akin` in their other columns.
+    """
     if not profile.numeric:
-        return sum(map(len, profile.counts)) >= 10
-    values = profile.sample
-    standard = (
-        abs(values.mean()) < 0.35 * values.std() or 0 <= profile.low < 0.9 < profile.high <= 1
-    )
-    ranks = (
-        profile.whole and profile.high - profile.low < 1.1 * profile.count < 1.2 * profile.distinct
-    )
-    flat = profile.distinct < 8 or np.mean(values == values[len(values) // 2]) > 0.6
-    return profile.count >= 30 and not (standard or ranks or flat)
+        return sum(map(len, profile.counts)) >= 10 or profile.distinct > 2
+    values, low, high = profile.sample, profile.low, profile.high
+    standard = abs(values.mean()) < 0.1 * values.std() or 0 <= low < 0.1 < 0.9 < high <= 1
+    ranks = profile.whole and high - low < 1.1 * profile.count < 1.2 * profile.distinct
+    coarse = profile.distinct < 8 or np.mean(values == values[len(values) // 2]) > 0.6
+    if coarse and not (akin and profile.distinct > 2 and profile.count >= 60):
+        return False
+    return profile.count >= 30 and not (standard or ranks)
 
 
 @lru_cache(maxsize=2**14)

@@ -4,33 +4,26 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations, islice
+from itertools import combinations
 
 from comimp_nb.align.draft import Draft
+from comimp_nb.align.judge import LIKELY, LOOKS_ALIKE, Judge, labels, some_profiles
 from comimp_nb.align.likeness import (
-    UNLIKE,
     Score,
-    by_name,
     by_values,
-    characteristic,
-    indistinguishable,
     numbers_in,
     resemblance,
 )
-from comimp_nb.align.profile import Profile
 from comimp_nb.align.spelling import words
 from comimp_nb.align.units import split_unit
 from comimp_nb.align.vocabulary import FILLER, concepts
 from comimp_nb.recipe import line
 
-_LIKELY = 0.64
 # With a rival this close, neither is proposed.
 _MARGIN = 0.02
 # Up to this many columns every pair is compared; past it, only those with a rare clue in common.
 _FEW = 100
 _RARE = 24
-_NEIGHBOURS = 300
-_LOOKS_ALIKE = 0.55
 _LONG_NUMBER = re.compile(r"[1-9]\d{2,17}")
 
 
@@ -64,17 +57,18 @@ def proposals(draft: Draft) -> tuple[Proposal, ...]:
     members = draft.members
     loose = [name for name in members if len(members[name]) < len(draft.tables)]
     loose = [name for name in loose if not _settled(draft, name)]
-    judge = _Judge(draft)
+    judge = Judge(draft, list(members.values()))
     groups = _Groups(draft, loose)
     candidates = _candidates(draft, loose)
     groups.join_best({pair: judge.score(*pair) for pair in candidates})
+    judge = Judge(draft, [*groups.joined(), *members.values()])
     # Between sources that name everything else alike, another name means another variable.
     rest = [pair for pair in candidates if groups.open(*pair)]
-    alike = [pair for pair in rest if (resemblance(*pair) or 0) >= _LOOKS_ALIKE]
+    alike = [pair for pair in rest if (resemblance(*pair) or 0) >= LOOKS_ALIKE]
     if (
         groups.why
         or sum(len(held) == 1 for held in members.values()) > 0.8 * len(members)
-        or len({pair[0] for pair in alike if len(alike) > 2 and judge.by_look(*pair)[0]}) > 2
+        or len({pair[0] for pair in alike if len(alike) > 1 and judge.by_look(*pair)[0]}) > 1
     ):
         groups.join_best({pair: judge.by_look(*pair) for pair in rest})
     groups.join_best(_by_position(draft, groups))
@@ -114,7 +108,7 @@ def _candidates(draft: Draft, loose: list[str]) -> list[tuple[str, str]]:
 
 def _clues(draft: Draft, name: str) -> list[object]:
     clues: list[object] = []
-    for text in (name, *_labels(draft, name)):
+    for text in (name, *labels(draft, name)):
         stem = split_unit(text)[0]
         said = [word for word in concepts(stem) if not word.isdecimal()]
         starts = {word[:3] for word in (*said, *words(stem)) if word.isalpha()} - FILLER
@@ -125,92 +119,6 @@ def _clues(draft: Draft, name: str) -> list[object]:
         numbers = numbers_in(stem)
         clues += [(numbers, mark) for mark in marks]
     return list(dict.fromkeys(clues))
-
-
-def _labels(draft: Draft, name: str) -> list[str]:
-    labels = (draft.tables[source].labels.get(own) for source, own in draft.members[name].items())
-    return list(dict.fromkeys(filter(None, labels)))
-
-
-class _Judge:
-    """Scores pairs of combined columns on their names, labels and values together."""
-
-    def __init__(self, draft: Draft) -> None:
-        self.draft = draft
-        self._kinship: dict[tuple[str, str], bool] = {}
-
-    def score(self, first: str, second: str) -> Score:
-        names, why = self._names(first, second)
-        if names < 0.3:
-            return UNLIKE
-        pairs = [
-            (a, b) for a in _profiles(self.draft, first) for b in _profiles(self.draft, second)
-        ]
-        (values, how), ours, theirs = max(((by_values(*p), *p) for p in pairs), key=lambda x: x[0])
-        # A survey that changes how it asks a question renumbers it, and keeps much of the label.
-        if not how or (values < 0.7 and numbers_in(first) != numbers_in(second)):
-            return UNLIKE
-        confidence = 0.7 * names + 0.3 * values
-        if self.draft.recipe.target in (first, second):
-            confidence += 0.05
-        elif values < 0.5 and ours.numeric and theirs.numeric and self._akin(ours, theirs):
-            confidence -= 0.15
-        return min(confidence, 0.99), f"{why}, and {how}"
-
-    def _names(self, first: str, second: str) -> Score:
-        names, why = by_name(first, second)
-        ours, theirs = _labels(self.draft, first)[:2], _labels(self.draft, second)[:2]
-        labelled = [by_name(a, b)[0] for a in (first, *ours) for b in (second, *theirs)][1:]
-        if 0.95 * max(labelled, default=0) > names:
-            return 0.95 * max(labelled), "the variable labels agree"
-        return (0.8 * names if ours and theirs and labelled[-1] < 0.2 else names), why
-
-    def by_look(self, first: str, second: str) -> Score:
-        """Match on values, if the names look alike or no other column has such values."""
-        if (look := resemblance(first, second)) is None:
-            return UNLIKE
-        ours, theirs = (_profiles(self.draft, name)[0] for name in (first, second))
-        if ours.numeric != theirs.numeric or (values := by_values(ours, theirs)[0]) < 0.5:
-            return UNLIKE
-        same = indistinguishable(ours, theirs) if ours.numeric else values > 0.85
-        if not (same or (look >= 0.8 and values > 0.7)):
-            return UNLIKE
-        confidence = 0.54 + 0.14 * look + 0.08 * values
-        if look >= (_LOOKS_ALIKE if min(ours.distinct, theirs.distinct) > 2 else 0.7):
-            return max(confidence, _LIKELY), "the names look alike, and so do the values"
-        if values > 0.6 and self._only_one(ours, theirs) and self._only_one(theirs, ours):
-            return max(confidence, _LIKELY + 0.02 * values), "no other columns have such values"
-        return UNLIKE
-
-    def _only_one(self, own: Profile, other: Profile) -> bool:
-        """Whether no other column in the source of `own` is like `other`."""
-        names = self.draft.tables[own.source].frame.columns.tolist()
-        if len(names) > _NEIGHBOURS or not characteristic(own):
-            return False
-        kept = (
-            name for name in names if name != own.name and self.draft.combined(own.source, name)
-        )
-        rivals = (self.draft.profile(own.source, name) for name in kept)
-        return not any(
-            indistinguishable(rival, other) if own.numeric else by_values(rival, other)[0] > 0.7
-            for rival in rivals
-            if rival.numeric == own.numeric and rival.form != "empty"
-        )
-
-    def _akin(self, ours: Profile, theirs: Profile) -> bool:
-        """Whether two sources' common columns have alike values, as any true match then should."""
-        sources = ours.source, theirs.source
-        if sources not in self._kinship:
-            shared = (held for held in self.draft.members.values() if held.keys() >= {*sources})
-            pairs = ([self.draft.profile(s, held[s]) for s in sources] for held in shared)
-            varied = (p for p in pairs if all(side.numeric and side.distinct > 5 for side in p))
-            scores = sorted(by_values(*pair)[0] for pair in islice(varied, 12))
-            self._kinship[sources] = len(scores) >= 2 and scores[len(scores) // 4] > 0.7
-        return self._kinship[sources]
-
-
-def _profiles(draft: Draft, name: str) -> list[Profile]:
-    return [draft.profile(source, own) for source, own in islice(draft.members[name].items(), 3)]
 
 
 class _Groups:
@@ -224,18 +132,24 @@ class _Groups:
     def sources(self, name: str) -> set[str]:
         return {source for member in self.group[name] for source in self.draft.members[member]}
 
+    def joined(self) -> list[dict[str, str]]:
+        """The sources' own names in each group of more than one combined column."""
+        groups = dict.fromkeys(tuple(self.group[name]) for name in self.why)
+        members = self.draft.members
+        return [{s: own for name in group for s, own in members[name].items()} for group in groups]
+
     def open(self, first: str, second: str) -> bool:
         return self.sources(first).isdisjoint(self.sources(second))
 
     def join_best(self, scores: dict[tuple[str, str], Score]) -> None:
-        near = {pair: score for pair, score in scores.items() if score[0] >= _LIKELY - _MARGIN}
+        near = {pair: score for pair, score in scores.items() if score[0] >= LIKELY - _MARGIN}
         partners = defaultdict(list)
         for (first, second), (confidence, _) in near.items():
             partners[first].append((second, confidence))
             partners[second].append((first, confidence))
         for pair in sorted(near, key=lambda pair: -near[pair][0]):
             confidence = near[pair][0]
-            if confidence < _LIKELY or not self.open(*pair):
+            if confidence < LIKELY or not self.open(*pair):
                 continue
             rivalled = any(
                 abs(confidence - other) < _MARGIN
@@ -275,7 +189,7 @@ def _by_position(draft: Draft, groups: _Groups) -> dict[tuple[str, str], Score]:
     scores = {}
     for names in slots.values():
         for pair in combinations(dict.fromkeys(names), 2):
-            first, second = (_profiles(draft, name)[0] for name in pair)
+            first, second = (some_profiles(draft, name)[0] for name in pair)
             if groups.open(*pair) and min(first.distinct, second.distinct) > 2:
                 values, how = by_values(first, second)
                 scores[pair] = (0.6 + 0.2 * values, f"they have the same neighbours, and {how}")

@@ -60,7 +60,8 @@ income: inc, earnings, earn; wage: wages, salary, pay; household: hh; family: fa
 children: kids, child, nkids, nchild; siblings: sibs; mother: mom, maternal, moth, mum
 father: dad, paternal, fath; husband: hus; race: ethnicity, ethnic, eth, ethnic group
 religion: relig, denomination; language: lang; citizenship: citizen, nationality
-country: nation, cntry, ctry; city: town, municipality; region: reg; population: pop, inhabitants
+country: nation, cntry, ctry; city: cty, town, municipality; region: reg
+population: pop, inhabitants
 postcode: zip, zipcode, zip code, postal code, post code; address: addr; telephone: phone, tel
 latitude: lat; longitude: lon, lng, long; elevation: altitude, elev; location: loc, place
 site: center, centre, institution, inst; department: dept; company: firm, employer
@@ -98,7 +99,7 @@ FILLER = word_set("""
 CONTRAST = word_set("""
     pc bar hat fitted real base capita group
     maximum minimum sd se error difference previous next last first second ratio log ln lag
-    squared sq sqrt mother father husband wife spouse partner parent pat self date id unit
+    squared sq sqrt mother father husband wife spouse partner parent pat self date unit
     loss gain growth upper lower left right pre post before after start end direct indirect
     free non not un rank missing imputed percent proportion birth worst net old new family
     household other density rate time year age duration present original initial final
