@@ -66,7 +66,10 @@ def writing(folder: Path) -> Iterator[dict[str, Any]]:
     # pandas takes about a minute to write it all as CSV, so that pair is timed on a tenth.
     for ending, rows in (("parquet", 1_000_000), ("csv", 100_000), ("csv", 1_000_000)):
         part, path = table.head(rows), folder / f"written.{ending}"
-        row = {"table": f"{rows:,} x 50, {ending}", "write (s)": timed(partial(write, part, path))[0]}
+        row = {
+            "table": f"{rows:,} x 50, {ending}",
+            "write (s)": timed(partial(write, part, path))[0],
+        }
         if (ending, rows) != ("csv", 1_000_000):
             row["pandas (s)"] = timed(partial(getattr(part, f"to_{ending}"), path, index=False))[0]
         yield row

@@ -17,7 +17,8 @@ _NUMBER = re.compile(
     rf"(?:\s?(?:{JOINED_UNITS}|[$€£¥₹]))?\)?|[-+]?inf|true|false"
 )
 _UNIT = re.compile(
-    rf"(?i)[(\[].{{0,20}}[)\]]|{JOINED_UNITS}|[$€£¥₹msltjwvkcfnhdy]|usd|eur|gbp|deg ?[cf]?|[mµu]?mol"
+    rf"(?i)[(\[].{{0,20}}[)\]]|{JOINED_UNITS}|[$€£¥₹msltjwvkcfnhdy]|usd|eur|gbp"
+    r"|deg ?[cf]?|[mµu]?mol"
     r"|(year|month|week|day|hour|minute|second|point|unit|count|degree|gram|met(er|re))s?|percent"
     r"|score|inch(es)?|in|[ck]?m\^?[23²³]|[\w^*µ%. ]{0,9}(/[\w^µ. ]{1,7}){1,2}|[a-z]{2,4}/?-1"
 )
@@ -28,7 +29,7 @@ def is_gap(cell: str) -> bool:
 
 
 def is_value(cell: str) -> bool:
-    """Whether a stripped cell is a number, a date or a truth value, as a column's name seldom is."""
+    """Whether a stripped cell is a number, a date or a truth value, as a name seldom is."""
     return len(cell) < 50 and bool(_NUMBER.fullmatch(cell) or DATE.fullmatch(cell))
 
 

@@ -106,7 +106,8 @@ def _gap_words(
 ) -> dict[str, list[str]]:
     """The words for a gap among the first numbers, each with the columns in which it was seen."""
     found: dict[str, list[str]] = {}
-    for word in sorted(filter(is_gap, set().union(*rows) - {""})):
+    others = {cell for row in rows for cell in row if cell and not cell[-1].isdigit()}
+    for word in sorted(filter(is_gap, others)):
         places = {place for row in rows for place, cell in enumerate(row) if cell == word}
         if numeric := [names[p].strip() for p in sorted(places) if types[p] != pa.string()]:
             found[word] = numeric

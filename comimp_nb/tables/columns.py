@@ -112,13 +112,18 @@ class _Typer:
         columns = [self.columns[name] for name in names]
         converted = plain_numbers(columns, np.array([name in floats for name in names]), mark)
         for name, (values, gaps) in zip(names, converted, strict=True):
-            if values is not None and not (gaps and self.reading.options.gaps is not None):
+            if values is not None and not (gaps and self._are_answers(gaps, values)):
                 self._settle(name, values, gaps)
                 if name in proofs:
                     self.marks.users[mark].append(name)
         # The rest of the work looks only at the columns that are left.
         self.names = np.array([name for name in self.columns if name not in self.done], object)
         self.sample = Sample.of([self.columns[name] for name in self.names])
+
+    def _are_answers(self, gaps: set[str], values: Values) -> bool:
+        """Whether the usual words for a gap are not gaps here."""
+        stated = self.reading.options.gaps is not None
+        return stated or (pd.isna(values).all() and all(map(self.style.meant, gaps)))
 
     def other_numbers(self) -> None:
         options, sample = self.reading.options, self.sample

@@ -106,7 +106,9 @@ def style_of(data: Content, text: str, head: list[list[str]], separator: str) ->
     if not text.startswith(separator.join(names)) or len(names) < max(map(len, rows), default=1):
         return Style(separator)
     bare = _QUOTED.sub("", text).replace(separator, "").strip()
-    numbers = [cell for row in rows[1:3] for cell in row if is_value(cell)]
+    numbers = [
+        cell for row in rows[1:3] for cell in row if is_value(cell) and not cell.startswith("0")
+    ]
     if not bare and (numbers or '""' in text):  # everything is quoted, so quotes say nothing
         return Style(separator)
     if sum(is_value(name) for name in rows[0]) and not bare:
@@ -124,9 +126,14 @@ def _with_row_names(head: list[list[str]]) -> list[list[str]]:
     distinct = len({row[0] for row in rows}) == len(rows)
     counting = [row[0] for row in rows[:3]] == ["1", "2", "3"]
     title = len(head[0]) == 1 and not (counting and is_value(rows[0][1]))
-    if title or not distinct or not any(row[-1] for row in rows):
+    unlike = len(rows) > 1 and _has_value(rows[1]) and not _has_value(rows[0])
+    if title or unlike or not distinct or not any(row[-1] for row in rows):
         return head
     return [["", *head[0]], *head[1:]] if counting or not is_value(rows[0][0]) else head
+
+
+def _has_value(row: list[str]) -> bool:
+    return any(map(is_value, row))
 
 
 def _split_body(
@@ -237,7 +244,8 @@ def _check_ragged(
             )
     named = len(np.trim_zeros(np.array([bool(name) for name in header.names or ()]), "b")) or width
     short = np.flatnonzero((lengths > 0) & (lengths < named))
-    short = short[(lengths[short] > 1) | np.isin(short, filled(0, short))] if len(short) else short
+    used = [filled(column, short) for column in range(lengths[short].max(initial=0))]
+    short = np.unique(np.concatenate([short[:0], *used]))
     if not len(short):
         return
     said = f"data row {short[0] + 1} has {counted(lengths[short[0]], 'cell')} for {width} columns"

@@ -48,7 +48,7 @@ def find_end(columns: list[pa.ChunkedArray], reading: Reading) -> int:
 
     numeric = cells.value_columns([rows[place] for place in places[: len(places) * 2 // 3 + 1]])
     end = _before_notes(rows, places, numeric)
-    end = _before_summaries(columns, first, rows[:end], numeric, reading)
+    end = _before_summaries(columns, first, rows[:end], numeric)
     if dropped := [row for row in rows[end:] if any(row)]:
         reading.report(
             "footer",
@@ -82,7 +82,8 @@ def _before_notes(rows: list[list[str]], places: list[int], numeric: list[int]) 
     for place in block:
         row = rows[place]
         text = " ".join(row).strip()
-        misplaced = 0 in numeric and is_word(row[0]) and filled(row) == 1
+        wordy = " " in text or text.isalpha()  # and not a code such as 12b
+        misplaced = 0 in numeric and is_word(row[0]) and filled(row) == 1 and wordy
         apart = not any(rows[place - 1]) and " " in text and not sparse
         longer = len(text.split()) > 3 + max(len(other[0].split()) for other in data)
         if misplaced or apart or _is_marked(rows, place) or (longer and filled(row) == 1 and keyed):
@@ -105,7 +106,6 @@ def _before_summaries(
     first: int,
     rows: list[list[str]],
     numeric: list[int],
-    reading: Reading,
 ) -> int:
     """The first of the last rows that summarise the others, as their own numbers must prove."""
     places = [place for place, row in enumerate(rows) if any(row)]
@@ -123,13 +123,6 @@ def _before_summaries(
         lone = filled(row) == 1 and _TOTAL.match(label)
         if misplaced or lone or _adds_up(columns, first + place, row, numeric):
             return place
-    if block and _TOTAL.match(label := _label(rows[block[-1]])):
-        reading.report(
-            "totals",
-            f"the last row is called {label!r}, but is not the sum of the others, so it was kept. "
-            f"To leave it out: {reading.line('skip_footer', 1)}",
-            "warning",
-        )
     return len(rows)
 
 

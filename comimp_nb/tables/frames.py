@@ -1,7 +1,7 @@
 """Tables that are already in memory, and the rules for column names that all sources share."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,17 +24,21 @@ def from_memory(source: Any, reading: Reading) -> pd.DataFrame:
         return tidy(_from_array(source, reading.options.names, reading), reading)
     if hasattr(source, "collect_schema") and hasattr(source, "collect"):
         source = source.collect()  # a lazy Polars frame
-    try:
-        if isinstance(source, Mapping):
-            return tidy(pd.DataFrame(source), reading)
-        if hasattr(source, "__arrow_c_stream__") and not isinstance(source, pd.Series):
-            return from_arrow(pa.table(source), reading)
-    except (pa.ArrowException, TypeError) as error:
-        raise reading.error(f"this {type(source).__name__} is not a table: {error}.") from error
+    if isinstance(source, Mapping):
+        return tidy(_converted(pd.DataFrame, source, reading), reading)
+    if hasattr(source, "__arrow_c_stream__") and not isinstance(source, pd.Series):
+        return from_arrow(_converted(pa.table, source, reading), reading)
     raise reading.error(
         f"a {type(source).__name__} is not a table. Give a file's path, a pandas or Polars "
         "DataFrame, an Arrow table, or a NumPy array with names: (array, names)."
     )
+
+
+def _converted(convert: Callable[[Any], Any], source: Any, reading: Reading) -> Any:
+    try:
+        return convert(source)
+    except (pa.ArrowException, TypeError, ValueError) as error:
+        raise reading.error(f"this {type(source).__name__} is not a table: {error}.") from error
 
 
 def from_arrow(table: pa.Table, reading: Reading) -> pd.DataFrame:

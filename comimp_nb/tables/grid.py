@@ -17,6 +17,7 @@ from comimp_nb.tables.columns import typed
 from comimp_nb.tables.footer import find_end
 from comimp_nb.tables.header import Header
 from comimp_nb.tables.style import Style
+from comimp_nb.tables.subtotals import without_subtotals
 from comimp_nb.tables.table import Reading
 
 Columns = list[pa.ChunkedArray]
@@ -63,7 +64,8 @@ def to_frame(
             f"that one row is data: {reading.line('header', False)}"
         )
     named = _named(columns, header, style, reading)
-    return frames.tidy(typed(named, style, reading, gaps), reading)
+    frame = frames.tidy(typed(named, style, reading, gaps), reading)
+    return frame if style.exact else without_subtotals(frame, reading)
 
 
 def _data_rows(columns: Columns, header: Header, reading: Reading) -> Columns:
@@ -112,6 +114,7 @@ def _named(
         written = formulas.unescape(pa.array(written, pa.string())).to_pylist()
     if not style.exact:
         written = [" ".join(normalize("NFC", name).split()) for name in written]
+        written[0] = written[0].removeprefix("# ")  # as numpy.savetxt marks a header
     places = _used_columns(columns, written, header, reading)
     names = [written[place] for place in places]
     if reading.options.names is not None:
@@ -127,8 +130,9 @@ def _named(
         names = _fill_blanks(names, reading)
     frames.check_names(names, reading)
     for name, place in zip(names, places, strict=True):
-        if place < len(header.units) and header.units[place]:
-            reading.units[name] = header.units[place]
+        for row, known in ((header.units, reading.units), (header.labels, reading.labels)):
+            if place < len(row) and row[place]:
+                known[name] = row[place]
     return {name: columns[place] for name, place in zip(names, places, strict=True)}
 
 

@@ -17,11 +17,12 @@ _YEAR = re.compile(r"(19|20)\d\d")
 
 @dataclass(frozen=True)
 class Header:
-    """The names (None without a header row), the units under them, and the first row of data."""
+    """The names (None without a header row), the first row of data, and what lies between."""
 
     names: list[str] | None
-    units: list[str]
     start: int
+    units: Row = ()
+    labels: Row = ()
 
 
 def find_header(head: Sequence[Row], reading: Reading, quoted: bool) -> Header:
@@ -47,17 +48,20 @@ def find_header(head: Sequence[Row], reading: Reading, quoted: bool) -> Header:
         if not quoted:
             _report_guess(has_header, rows[top], reading)
     if not has_header:
-        return Header(None, [], skipped + top)
+        return Header(None, skipped + top)
 
     names = list(head[skipped + top])
     if top and filled(rows[top - 1]) > 1 and not all(rows[top]):
         # A name in a cell that is merged down over two header rows sits in the upper one.
         above = head[skipped + top - 1]
         names[: len(above)] = [name or upper for name, upper in zip(names, above, strict=False)]
-    if below and _has_units(below[0], numeric, reading):
-        place = skipped + places[places.index(top) + 1]
-        return Header(names, [_unit(cell) for cell in head[place]], place + 1)
-    return Header(names, [], skipped + top + 1)
+    kind = _second_row(below[0], numeric, reading) if below else None
+    if kind is None:
+        return Header(names, skipped + top + 1)
+    place = skipped + places[places.index(top) + 1]
+    if kind == "labels":
+        return Header(names, place + 1, labels=[cell.strip() for cell in head[place]])
+    return Header(names, place + 1, units=[_unit(cell) for cell in head[place]])
 
 
 def _first_row(rows: list[list[str]], places: list[int], numeric: list[int]) -> int:
@@ -73,7 +77,7 @@ def _first_row(rows: list[list[str]], places: list[int], numeric: list[int]) -> 
             if best is not None and _names_values(rows[best], numeric):
                 return best
             return _without_names(rows, [above for above in places if above <= place], numeric)
-        if best is None or _outranks(rows, place, best, numeric):
+        if best is None or _outranks(rows, place, best, numeric, usual):
             best = place
     return places[0] if best is None else best
 
@@ -105,8 +109,8 @@ def _ends_in_a_break(rows: list[list[str]], place: int, numeric: list[int]) -> b
     return False
 
 
-def _outranks(rows: list[list[str]], place: int, best: int, numeric: list[int]) -> bool:
-    """Whether a later row is likelier to be the header. Of two alike, the later is units or data."""
+def _outranks(rows: list[list[str]], place: int, best: int, numeric: list[int], usual: int) -> bool:
+    """Whether a later row is likelier to be the header, and not units or data."""
     row, rival = rows[place], rows[best]
     if not _names_values(row, numeric) or (_names_values(rival, numeric) and _units(row, numeric)):
         return False
@@ -114,7 +118,7 @@ def _outranks(rows: list[list[str]], place: int, best: int, numeric: list[int]) 
     named, rivalled = (sum(map(is_word, each)) for each in (row, rival))
     if named > rivalled:
         return not (_names_values(rival, numeric) and all(rival[1:]) and not rival[0])
-    return named == rivalled and apart and all(is_word(row[column]) for column in numeric)
+    return named >= min(rivalled, usual) and apart and all(is_word(row[c]) for c in numeric)
 
 
 def _names_values(row: Row, numeric: list[int]) -> bool:
@@ -134,7 +138,8 @@ def _is_header(
     words = [column for column, cell in enumerate(row) if is_word(cell)]
     if not any(is_value(row[column]) for column in numeric):
         all_recur = len(words) > 1 and all(recurring[column] for column in words)
-        return not all_recur and not (numeric and any(is_gap(row[c]) and row[c] for c in numeric))
+        # Only a column of row numbers goes without a name.
+        return not all_recur and (not numeric or (numeric == [0] and not row[0]))
     if any(recurring[column] for column in words):
         return False
     return any(column in numeric for column in words) or _is_axis(row, below, numeric)
@@ -158,22 +163,27 @@ def _is_axis(row: Row, below: list[list[str]], numeric: list[int]) -> bool:
         return False
     if all(_YEAR.search(name) for name in named) and 2 * sum(map(years, below)) < len(below):
         return len(named) > 1 or len(row) > len(numeric)
-    counting = [cell for cell in row if cell] == [str(n) for n in range(filled(row))]
-    even = len(steps(row)) == 1 and (len(named) > 3 or (counting and len(named) > 1))
+    start = ["0", "1"] if len(named) == filled(row) else ["1", "2", "3"]
+    counting = named[: len(start)] == start
+    even = len(steps(row)) == 1 and (len(named) > 3 or counting)
     return even and len(below) > 1 and all(steps(other) != steps(row) for other in below[:2])
 
 
-def _has_units(row: Row, numeric: list[int], reading: Reading) -> bool:
-    if reading.options.units_row is not None:
-        return reading.options.units_row
-    if not _units(row, numeric):
-        return False
-    reading.report(
-        "units row",
-        f"the row under the header ({cells.excerpt(row)}) was read as units. If it is data: "
-        f"{reading.line('units_row', False)}",
-    )
-    return True
+def _second_row(row: Row, numeric: list[int], reading: Reading) -> str | None:
+    """Whether the row under the header holds "units", or "labels" as a survey's export does."""
+    stated = reading.options.units_row
+    # No row of data has a different phrase in every column that otherwise holds numbers.
+    phrases = len(numeric) > 2 and all(map(is_word, row)) and len(set(row)) == len(row)
+    kind = "units" if _units(row, numeric) else "labels" if phrases else None
+    if stated is not None:
+        return (kind or "units") if stated else None
+    if kind:
+        reading.report(
+            "units row",
+            f"the row under the header ({cells.excerpt(row)}) was read as {kind}. If it is data: "
+            f"{reading.line('units_row', False)}",
+        )
+    return kind
 
 
 def _units(row: Row, numeric: list[int]) -> bool:
@@ -181,6 +191,8 @@ def _units(row: Row, numeric: list[int]) -> bool:
         return True  # a rule under the header, or a dash for each column that has no unit
     written = [row[column] for column in numeric if not is_gap(row[column])]
     known = sum(map(is_unit, written))
+    if all(len(cell) == 1 for cell in written) and sum(map(is_word, row)) > sum(map(is_unit, row)):
+        return False  # a letter such as m beside a name is an answer
     return known > 0 and 2 * known >= len(written) and not any(map(is_value, written))
 
 

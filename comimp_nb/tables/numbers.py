@@ -68,7 +68,7 @@ def parse_numbers(
 ) -> Numbers:
     """Read text as numbers, and say what did not fit.
 
-    `decimal` settles cells that could be read either way. `gaps` replaces the usual words for a gap.
+    `decimal` settles cells that could be read either way; `gaps` replaces the usual gap words.
     """
     position, distinct = distinct_cells(text)
     counts = np.bincount(position[position >= 0], minlength=len(distinct))

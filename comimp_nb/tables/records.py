@@ -1,6 +1,7 @@
 """Formats that carry their own types: Parquet, Feather and JSON Lines."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from comimp_nb.tables.style import Style
 from comimp_nb.tables.table import Reading
 
 _BYTES_PER_CELL = 20
+_NOT_SPACE = re.compile(r"\S")
 
 
 def read_parquet(source: bytes | Path, reading: Reading) -> pd.DataFrame:
@@ -84,21 +86,28 @@ def _records(data: bytes, reading: Reading) -> list[Any]:
         parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=unique
     )
     text = data.decode()
-    records, place = [], json.decoder.WHITESPACE.match(text).end()  # type: ignore[attr-defined]
+    records, place = [], _skip_space(text, 0)
     try:
         while place < len(text):
             record, place = decoder.raw_decode(text, place)
-            place = json.decoder.WHITESPACE.match(text, place).end()  # type: ignore[attr-defined]
+            place = _skip_space(text, place)
             records.append(record)
     except json.JSONDecodeError as error:
         raise reading.error(
             f"line {error.lineno} is not valid JSON ({error.msg}). Mend it, or if the file was "
             "cut short, export it again."
         ) from error
-    if len(records) == 1 and isinstance(records[0], dict):
-        if all(isinstance(value, dict | list) for value in records[0].values()):
-            raise reading.error("this JSON is not a list of rows. Export one object for each row.")
-    return records[0] if len(records) == 1 and isinstance(records[0], list) else records
+    only = records[0] if len(records) == 1 else None
+    if isinstance(only, dict) and any(isinstance(value, list) for value in only.values()):
+        raise reading.error("this JSON is not a list of rows. Export one object for each row.")
+    if isinstance(only, dict) and all(isinstance(value, dict) for value in only.values()):
+        raise reading.error("this JSON is keyed by column or row. Export one object for each row.")
+    return only if isinstance(only, list) else records
+
+
+def _skip_space(text: str, place: int) -> int:
+    found = _NOT_SPACE.search(text, place)
+    return found.start() if found else len(text)
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> list[tuple[str, str | None]]:

@@ -37,7 +37,7 @@ def find_separator(head: str) -> str:
     # Decimal commas can look regular, but no other separator turns up in most rows by chance.
     best = next((s for s in shares if s != "," and shares[s] > 0.8 * shares[best]), best)
     share = shares.get(best, 0)
-    if best == "," and share and _is_one_column(rows[best]):
+    if best == "," and share and _is_one_column(rows[best], head):
         share = 0
     if share < 1 and (best == "\t" or share < 0.5 or not _has_values(rows[best])):
         spaced = _rows(tabbed(head.encode()).decode(), "\t")
@@ -62,22 +62,22 @@ def _has_values(rows: list[list[str]]) -> bool:
     return any(is_value(cell.strip()) for row in rows for cell in row[:JUDGED_COLUMNS])
 
 
-def _is_one_column(rows: list[list[str]]) -> bool:
+def _is_one_column(rows: list[list[str]], head: str) -> bool:
     """Whether the commas are inside cells, as in 3,9 or 'Smith, Ann' under a single name."""
     if len(rows[0]) > 1 or max(map(len, rows)) > 2:
         return False
     first = next(row for row in rows if len(row) == 2)
-    return is_value(first[1]) or not _has_values(rows)
+    return is_value(first[1]) or (not _has_values(rows) and f"{first[0]}, " in head)
 
 
 def _is_spaced_table(rows: list[list[str]]) -> bool:
     """Whether spaces separate cells, and not the words of one: 'Ann Lee', '70 kg', '1 234'."""
-    last = rows[-1] if len(rows) < 4 else rows[len(rows) // 2]
-    body = [row for row in rows[1:] if len(row) == len(last)]
-    if not body or not any(map(is_value, last[:JUDGED_COLUMNS])):
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    body = [row for row in rows[1:] if len(row) == width]
+    if not _has_values(body):
         return False
-    if len(last) > 3:
+    if width > 3:
         return True
     if all(is_value(" ".join(row)) for row in body) and not any(map(is_value, rows[0])):
-        return len(rows[0]) == len(last) and all(is_value(row[-1]) for row in body)
-    return len(last) > 1 and len(rows[0]) >= len(last) - (len(last) > 2)
+        return len(rows[0]) == width and all(is_value(row[-1]) for row in body)
+    return width > 1 and len(rows[0]) >= width - (width > 2)

@@ -66,12 +66,12 @@ def _blank_declared(
         column = columns[name]
         missing = np.any([column.between(span["lo"], span["hi"]) for span in spans], axis=0)
         if missing.any():
-            found[name] = f"{name} ({listed(column[missing].unique().tolist(), 3)})"
+            found[name] = listed(column[missing].unique().tolist(), 3)
             columns[name] = column.mask(missing)
     if found:
         reading.report(
             "declared missing",
-            f"the codes that the file declares missing became gaps in {listed(found.values(), 3)}.",
+            f"the codes that the file declares missing became gaps in {_examples(found)}.",
             columns=found,
         )
 
@@ -87,7 +87,7 @@ def _apply_labels(
         if not known:
             continue
         if len(known) < _LABELLED_SHARE * len(codes):
-            partly[name] = f"{name} ({_code(known[-1])} = {meaning[known[-1]]})"
+            partly[name] = f"{_code(known[-1])} = {meaning[known[-1]]}"
             continue
         levels = {code: meaning[code].strip() if code in known else _code(code) for code in codes}
         dtype = pd.CategoricalDtype(list(dict.fromkeys(levels.values())))
@@ -103,11 +103,16 @@ def _apply_labels(
     if partly:
         reading.report(
             "value labels",
-            f"only some values have labels in {listed(partly.values(), 3)}, so the numbers were "
+            f"only some values have labels in {_examples(partly)}, so the numbers were "
             "kept. If a labelled one means 'no answer', declare it missing in the recipe.",
             "caution",
             partly,
         )
+
+
+def _examples(details: dict[str, str]) -> str:
+    shown = ", ".join(f"{name!r} ({detail})" for name, detail in list(details.items())[:3])
+    return shown if len(details) <= 3 else f"{shown} and {len(details) - 3:,} more"
 
 
 def _code(code: object) -> str:
