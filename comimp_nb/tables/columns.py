@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -25,6 +26,7 @@ Named = dict[str, pa.ChunkedArray]
 _TEXT = pd.StringDtype("pyarrow", np.nan)
 _NUMBER_LIKE = rf"^\(?[-+−–]?({CURRENCY})? ?-?[.,]?\d[^:]{{0,40}}$|(?i)^([-+]?inf.*|none)$"
 _NAMES_A_DATE = re.compile(r"(?i)(^|[^a-z])(date|dob)|date$")
+_ROWS_FOR_THREADS = 50_000
 _SPREADSHEET_DAYS = 5_000, 60_000
 
 
@@ -57,7 +59,7 @@ def _frame(columns: dict[str, Values]) -> pd.DataFrame:
     if len(columns) < 90:
         return pd.DataFrame(columns, copy=False)
     alike: defaultdict[np.dtype, dict[str, np.ndarray]] = defaultdict(dict)
-    others = {}
+    others: dict[str, Values] = {}
     for name, values in columns.items():
         (alike[values.dtype] if isinstance(values, np.ndarray) else others)[name] = values
     blocks = [
@@ -65,6 +67,13 @@ def _frame(columns: dict[str, Values]) -> pd.DataFrame:
         for group in alike.values()
     ]
     return pd.concat([*blocks, pd.DataFrame(others)], axis="columns")[list(columns)]
+
+
+def _arrays(columns: list[pa.ChunkedArray]) -> list[Values]:
+    if not columns or len(columns[0]) < _ROWS_FOR_THREADS:
+        return [to_array(column) for column in columns]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(to_array, columns))
 
 
 def _without(column: pa.ChunkedArray, gaps: Collection[str]) -> pa.ChunkedArray:
@@ -83,15 +92,14 @@ class _Typer:
         self.style, self.reading = style, reading
         self.marks = Marks(style, reading)
         self.gaps: defaultdict[str, list[str]] = defaultdict(list)
+        self.with_level_na: list[str] = []
         self.done: dict[str, Values] = {}
-        self.columns: Named = {}
-        for name, column in columns.items():
-            if pa.types.is_string(column.type):
-                self.columns[name] = column
-            else:
-                self.done[name] = to_array(column)
-                if self.done[name].dtype.kind == "f":
-                    self.marks.users["."].append(name)
+        self.columns = {n: cells for n, cells in columns.items() if pa.types.is_string(cells.type)}
+        numeric = [name for name in columns if name not in self.columns]
+        for name, values in zip(numeric, _arrays([columns[n] for n in numeric]), strict=True):
+            self.done[name] = values
+            if values.dtype.kind == "f":
+                self.marks.users["."].append(name)
         self.names = np.array(list(self.columns), object)
         self.sample = Sample.of(list(self.columns.values()))
 
@@ -137,22 +145,22 @@ class _Typer:
         for name, numbers in parsed.items():
             if numbers.decimal and numbers.clean:
                 self.marks.users[numbers.decimal].append(name)
+        units: defaultdict[str, list[str]] = defaultdict(list)
         for name, numbers in parsed.items():
             if numbers.ambiguous and not numbers.codes:
                 numbers = self.marks.resolve(name, text[name], numbers)
             if numbers.clean:
                 self._settle(name, numbers.values.array, numbers.gaps)
-                self._note_unit(name, numbers.unit)
+            if numbers.clean and numbers.unit:
+                self.reading.units[name] = numbers.unit
+                units[numbers.unit].append(name)
         self.marks.report()
-
-    def _note_unit(self, name: str, unit: str | None) -> None:
-        if unit:
-            self.reading.units[name] = unit
+        for unit, names in units.items():
             self.reading.report(
                 "unit in cells",
-                f"read {name!r} as numbers in {unit!r}. To keep it as written: "
-                f"{self.reading.line('text', [name])}",
-                columns=[name],
+                f"read {listed(names, 3)} as numbers in {unit!r}. To keep a column as written: "
+                f"{self.reading.line('text', names[:1])}",
+                columns=names,
             )
 
     def dates(self) -> None:
@@ -162,21 +170,23 @@ class _Typer:
         parsed = {name: parse_dates(text[name], stated) for name in names}
         orders = {dates.order for dates in parsed.values()} - {None}
         order = orders.pop() if len(orders) == 1 and stated is None else None
+        unproven: defaultdict[str, list[str]] = defaultdict(list)
         for name, dates in parsed.items():
-            ambiguous = dates.ambiguous
-            if ambiguous and order and text[name].str.contains(r"\d{4}").any():
+            if dates.ambiguous and order and text[name].str.contains(r"\d{4}").any():
                 dates = parse_dates(text[name], order)
+                unproven[f"read as {order}, like the file's other dates"].append(name)
+            elif dates.ambiguous:
+                unproven["kept as text"].append(name)
             if dates.values is not None:
                 self._settle(name, dates.values.array)
-            if ambiguous:
-                done = "kept as text" if dates.ambiguous else f"read as {order}, like the others"
-                reading.report(
-                    "date order",
-                    f"the dates in {name!r} could be read in several ways, and were {done}. State "
-                    f"the order with {reading.line('date_order', 'dmy')} or "
-                    f"{reading.line('date_order', 'mdy')}",
-                    columns=[name],
-                )
+        for done, names in unproven.items():
+            reading.report(
+                "date order",
+                f"the dates in {listed(names, 3)} could be read in several ways, and were {done}. "
+                f"State the order with {reading.line('date_order', 'dmy')} or "
+                f"{reading.line('date_order', 'mdy')}",
+                columns=names,
+            )
         if order:
             reading.options = replace(reading.options, date_order=order)
 
@@ -199,25 +209,27 @@ class _Typer:
         return True
 
     def _text(self, name: str, column: pa.ChunkedArray) -> None:
-        reading, gaps, kept = self.reading, list[str](), list[str]()
-        if reading.options.gaps is None:
-            gaps, kept = words.gap_words(column, self.style.meant)
+        gaps: list[str] = []
+        if self.reading.options.gaps is None:
+            gaps, is_level = words.gap_words(column, self.style.meant)
+            if is_level:
+                self.with_level_na.append(name)
         if gaps:
             column = pc.if_else(pc.is_in(column, pa.array(gaps)), None, column)
-        if kept:
-            reading.report(
-                "gap words",
-                f"kept {listed(kept)} in {name!r} as a level, since the other levels are codes "
-                f"like it. If it is a gap: {reading.line('gaps', kept)}",
-                "caution",
-                [name],
-            )
         if self.style.separator is not None and words.holds(column, "'"):
             column = formulas.unescape(column)
         self._settle(name, _TEXT.__from_arrow__(column), gaps)
 
     def report_gaps(self) -> None:
         """Among numbers NA is no guess, so a file that has nothing else gives no finding."""
+        if self.with_level_na:
+            self.reading.report(
+                "gap words",
+                f"kept 'NA' in {listed(self.with_level_na, 3)} as a level, since the other levels "
+                f"are codes like it. If it is a gap: {self.reading.line('gaps', ['NA'])}",
+                "caution",
+                self.with_level_na,
+            )
         guessed = {
             word: names
             for word, names in sorted(self.gaps.items())

@@ -67,7 +67,7 @@ def parse_dates(text: pd.Series, order: str | None = None) -> Dates:
 
 def _all_match(cells: pa.Array, shape: str) -> bool:
     pattern = f"(?i)^{shape}{_TIME}$"
-    return len(cells) > 0 and matches(cells[:1], pattern).all() and matches(cells, pattern).all()
+    return any(matches(cells[:1], pattern)) and bool(matches(cells, pattern).all())
 
 
 def _readings(cells: pa.Array, shape: str) -> dict[str, pd.Series]:

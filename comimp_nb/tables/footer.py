@@ -136,7 +136,7 @@ def _could_be_bare_total(row: Row, usual: Row, numeric: list[int]) -> bool:
 
 
 def _adds_up(columns: list[pa.ChunkedArray], place: int, row: Row, numeric: list[int]) -> bool:
-    """Whether at least half of a row's numbers are the statistic that it names of those above."""
+    """Whether a row's numbers are the statistic that it names of those above."""
     label = _label(row) or "total"
     statistic = next(f for name, f in _STATISTICS.items() if re.match(rf"(?i)({name})\b", label))
     agreed = []
@@ -146,10 +146,11 @@ def _adds_up(columns: list[pa.ChunkedArray], place: int, row: Row, numeric: list
             parsed = parse_numbers(columns[column][: place + 1].to_pandas(), ".")
         values = parsed.values.to_numpy(float, na_value=np.nan)
         above = values[:-1][np.isfinite(values[:-1])]
-        if len(above) > 1 and np.isfinite(values[-1]):
+        if len(above) > 1 and np.isfinite(values[-1]) and values[-1] != 0:
             decimals = len(re.sub(r"^.*[.,](\d*).*$|^.*$", r"\1", row[column], count=1))
             rounding = 0.51 * 10.0**-decimals + 1e-3 * abs(values[-1])
             agreed.append(abs(statistic(above) - values[-1]) <= rounding)
-    # One number can equal a mean or an extreme by chance.
-    needed = 1 if statistic is np.sum or len(label) > 3 else 2
-    return sum(agreed) >= max(needed, len(agreed) / 2)
+    if _TOTAL.match(label):  # some of its cells may be means
+        return sum(agreed) >= max(1, len(agreed) / 2)
+    # Max can be a person and ALL a leukaemia, so these need more proof.
+    return all(agreed) and len(agreed) >= (1 if statistic is np.sum or len(label) > 3 else 2)

@@ -124,15 +124,16 @@ def _keep_index(frame: pd.DataFrame, level: pd.Index, reading: Reading) -> None:
     reading.report("index", f"the index was kept as the column {name!r}.", columns=[name])
 
 
-def check_names(names: Sequence[str], reading: Reading) -> None:
-    """Refuse too many columns, or two with one name."""
+def check_names(names: Sequence[str], reading: Reading, by_option: bool = False) -> None:
+    """Refuse too many columns, or two with one name, which `by_option` the user can rename."""
     check_width(len(names), reading)
     if len(set(names)) < len(names):
         repeated = [name for name, count in Counter(names).items() if count > 1]
         places = [place for place, name in enumerate(names, 1) if name == repeated[0]]
+        renaming = f", in the file or with {reading.line('names', ['id', 'age'])}"
         raise reading.error(
             f"column names are repeated: {listed(repeated)} (the first is in columns "
-            f"{listed(places)}). Give each column a name of its own."
+            f"{listed(places)}). Give each column a name of its own{renaming if by_option else '.'}"
         )
 
 

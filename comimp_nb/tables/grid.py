@@ -128,7 +128,7 @@ def _named(
         names = [f"column_{number}" for number in range(1, len(places) + 1)]
     else:
         names = _fill_blanks(names, reading)
-    frames.check_names(names, reading)
+    frames.check_names(names, reading, by_option=True)
     for name, place in zip(names, places, strict=True):
         for row, known in ((header.units, reading.units), (header.labels, reading.labels)):
             if place < len(row) and row[place]:

@@ -21,6 +21,8 @@ class Marks:
     def __init__(self, style: Style, reading: Reading) -> None:
         self.style, self.reading = style, reading
         self.users: dict[str, list[str]] = {mark: [] for mark in _NAMES}
+        # Columns without evidence, by the mark that they hold and the one taken as decimal.
+        self.guesses: dict[tuple[str, str], list[str]] = {}
 
     def plain_columns(self, sample: Sample) -> tuple[str, np.ndarray, np.ndarray, np.ndarray]:
         """The usual mark; and the columns that are plain numbers with it, show it and prove it."""
@@ -56,18 +58,21 @@ class Marks:
             )
         mark = proven[0]
         if mark != written or not self.users[mark]:
-            reading.report(
-                "decimal mark",
-                f"in the column {name!r}, the {_NAMES[written]} was read as a "
-                f"{'decimal' if mark == written else 'thousands'} mark. If that is wrong: "
-                f"{reading.line('decimal', ',' if mark == '.' else '.')}",
-                "note" if self.users[mark] else "caution",
-                [name],
-            )
+            self.guesses.setdefault((written, mark), []).append(name)
         return readings[mark]
 
     def report(self) -> None:
-        reading, names = self.reading, self.users[","]
+        reading = self.reading
+        for (written, mark), names in self.guesses.items():
+            reading.report(
+                "decimal mark",
+                f"read the {_NAMES[written]}s in {listed(names, 3)} as "
+                f"{'decimal' if mark == written else 'thousands'} marks. If that is wrong: "
+                f"{reading.line('decimal', ',' if mark == '.' else '.')}",
+                "note" if self.users[mark] else "caution",
+                names,
+            )
+        names = self.users[","]
         if not names or reading.options.decimal is not None:
             return
         reading.report(

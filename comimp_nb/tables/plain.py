@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ _NUMBER = r"^[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?$"
 _POWERS = 10.0 ** np.arange(1, 16)
 _GROUP_CELLS = 250_000
 
-Values = np.ndarray | pd.api.extensions.ExtensionArray
+Values: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,12 @@ class Sample:
 
     def some(self, pattern: str) -> np.ndarray:
         """For each column, whether a cell matches."""
-        return self._by_column(matches(self.cells, pattern)).any(axis=1)
+        return np.any(self._by_column(matches(self.cells, pattern)), axis=1)
 
     def every(self, pattern: str) -> np.ndarray:
         """For each column, whether all cells but the gaps match."""
         gaps = self.cells.is_null().to_numpy(zero_copy_only=False)
-        return self._by_column(matches(self.cells, pattern) | gaps).all(axis=1)
+        return np.all(self._by_column(matches(self.cells, pattern) | gaps), axis=1)
 
     def _by_column(self, found: np.ndarray) -> np.ndarray:
         return found.reshape(self.columns, len(found) // max(self.columns, 1))

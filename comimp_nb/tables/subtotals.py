@@ -25,8 +25,9 @@ def without_subtotals(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     if 2 * proven.sum() > len(proven):
         reading.report(
             "totals",
-            f"left out {counted(proven.sum(), 'row')} of totals ({listed(called[proven].unique(), 3)}). "
-            f"To keep them: {reading.line('skip_footer', 0)}",
+            f"left out {counted(proven.sum(), 'row')} of totals "
+            f"({listed(called[proven].unique(), 3)}). To keep them: "
+            f"{reading.line('skip_footer', 0)}",
             "caution",
         )
         return frame.drop(called.index[proven]).reset_index(drop=True)

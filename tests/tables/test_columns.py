@@ -41,6 +41,7 @@ def column(loaded):
         (["None", "Mild", "NA"], "str", ["None", "Mild", None]),
         (["NA", "DE", "FR"], "str", ["NA", "DE", "FR"]),
         (["YES", "NO", "NA"], "str", ["YES", "NO", None]),
+        (["AA", "AG", "NA"], "str", ["AA", "AG", None]),
         (["+", "-"], "str", ["+", "-"]),
         (["1", "None", "2"], "str", ["1", "None", "2"]),
         (["1.5", "None"], "float64", [1.5, None]),
