@@ -5,15 +5,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from comimp_nb.align.draft import Draft, Path, answer
 from comimp_nb.align.profile import Profile
 from comimp_nb.align.spelling import number, token
-from comimp_nb.align.units import quantity
+from comimp_nb.align.units import conversion, quantity
 from comimp_nb.errors import counted, listed
 from comimp_nb.findings import Conflict
-from comimp_nb.tables import parse_numbers
 
 _SMALL = (7, 8, 9)
 _LARGE = [
@@ -23,7 +21,11 @@ _LARGE = [
 ] + [99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
 _HIGH = frozenset([*_SMALL, *_LARGE])
 _LOW = frozenset(-code for code in [1, 2, 3, *_SMALL, *_LARGE])
-_CENSORED = re.compile(r"(?i)\s*(?:[<>≤≥~≈]=?|about|approx\.?|ca\.?|under|over)\s*(\S.*)")
+# One number, with a word or a mark that qualifies it: <0.5, about 12, 10 or more, 7*, 5 lb.
+_QUALIFIED = re.compile(
+    r"(?i)\s*(?P<before>[<>≤≥~≈]=?|about|approx\.?|ca\.?|under|over)?\s*"
+    r"(?P<digits>-?\d*[.,]?\d+)\s*(?:(?P<after>\+|or more|or less)|[*?!]+|(?P<unit>[^\d\s]\S*))?\s*"
+)
 
 
 def missing_codes(draft: Draft, name: str, profiles: Sequence[Profile]) -> Conflict | None:
@@ -148,7 +150,7 @@ def _below(
     rest: np.ndarray, counts: np.ndarray, codes: np.ndarray, hits: np.ndarray, elsewhere: np.ndarray
 ) -> bool:
     code = codes[-1]
-    usual = elsewhere[~np.isin(elsewhere, list(_LOW))]
+    usual = elsewhere[~np.isin(elsewhere, [*_LOW, *_LARGE])]
     if not len(rest):
         return bool(len(usual) > 2 and usual.min() >= 0 and codes[0] <= -9)
     least = min(rest[0], usual.min(initial=np.inf))
@@ -176,7 +178,8 @@ def odd_cells(draft: Draft, name: str, profiles: Sequence[Profile]) -> Conflict 
         return None
     cells = {profile: profile.parsed.odd for profile in mixed if profile.parsed}
     every = list(dict.fromkeys(cell for odd in cells.values() for cell in odd))
-    inside = {cell: _number_inside(cell) for cell in every}
+    units = {cell: draft.unit(profile) for profile, odd in cells.items() for cell in odd}
+    inside = {cell: _number_inside(cell, units[cell], name) for cell in every}
     listed_gaps = draft.column(name).missing or ()
 
     def gaps(cells: list[str]) -> dict[Path, Any]:
@@ -218,7 +221,8 @@ def _measured(draft: Draft, name: str, mixed: list[Profile], profiles: Sequence[
     # Where all of one source's cells are ranges, it is a number against classes.
     if any(p.numbers and not p.numbers.numeric and p.distinct > 1 for p in mixed):
         return all(map(_is_ambiguous, odd))
-    stray = [cell for cell in odd if _number_inside(cell) is None]
+    unit = draft.unit(mixed[0])
+    stray = [cell for cell in odd if _number_inside(cell, unit, name) is None]
     rows = sum(len(p.series) for p in numbers)
     few = len(stray) <= 3 and len(stray) <= max(p.distinct for p in numbers)
     return few or (sum(odd[cell] for cell in stray) <= 0.05 * rows and len(stray) <= 50)
@@ -234,18 +238,25 @@ def _graded(numbers: Sequence[Profile], odd: Iterable[str]) -> bool:
     if values[0] <= 3 and values[-1] <= 12 and (values % 1 == 0).all():
         return True
     repeated = sum(profile.count for profile in numbers) >= 5 * len(values)
-    return repeated and ((np.diff(values) == 1).all() or not any(map(_CENSORED.fullmatch, odd)))
+    marks = [found for cell in odd if (found := _QUALIFIED.fullmatch(cell))]
+    if (np.diff(values) == 1).all() and (repeated or any(found["after"] for found in marks)):
+        return True
+    return repeated and not any(found["before"] for found in marks)
 
 
 def _is_ambiguous(cell: str) -> bool:
     return bool(re.fullmatch(r"\s*-?\d{1,3},\d{3}\s*", cell))
 
 
-def _number_inside(cell: str) -> int | float | None:
-    """The number in a cell such as <0.5, about 12 or 1,234."""
-    if _is_ambiguous(cell):
-        return number(cell.replace(",", "").strip())
-    if found := _CENSORED.fullmatch(cell):
-        read = parse_numbers(pd.Series([found[1]]))
-        return number(token(read.values.iloc[0])) if read.clean else None
-    return None
+def _number_inside(cell: str, unit: str | None = None, name: str = "") -> int | float | None:
+    """The number in a cell such as <0.5, about 12 or 1,234, in the unit of the other cells."""
+    found = _QUALIFIED.fullmatch(cell)
+    if not found:
+        return None
+    digits = found["digits"]
+    value = float(digits.replace(",", "" if _is_ambiguous(digits) else "."))
+    if found["unit"]:
+        if not (change := unit and conversion(found["unit"], unit, name)):
+            return None
+        value = float(f"{value * change[0] + change[1]:.10g}")
+    return number(token(value))

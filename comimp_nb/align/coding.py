@@ -59,7 +59,7 @@ def _recoded(
         return False
     if profile.numeric and not (profile.whole and usual.whole):
         return False
-    if (profile.low, profile.high) == (usual.low, usual.high):
+    if profile.numeric and (profile.low, profile.high) == (usual.low, usual.high):
         return False
     ours, theirs = profile.counts.keys(), usual.counts.keys()
     if ours == theirs or _vouched(draft, profile) or _vouched(draft, usual):

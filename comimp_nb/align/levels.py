@@ -157,16 +157,17 @@ def intervals(levels: Iterable[str]) -> tuple[dict[str, float], str] | None:
     spans = sorted((span, level) for level, span in ranges.items() if span)
     if len(spans) < max(len(ranges), 2):
         return None
-    touching = [(a, b) for (a, _), (b, _) in pairwise(spans) if a[1] == b[0]]
-    sides = [side for a, b in touching for side in (a[2], b[2]) if side]
     if any(a[1] > b[0] or a[1] == b[1] for (a, _), (b, _) in pairwise(spans)):
         return None
-    # Classes such as 20-29 and 30-39 hold everything below the next one's start.
-    if len(touching) < len(spans) - 1 and "right" not in sides:
-        starts = [span[0] + (span[2] == "right") for span, _ in spans[1:]]
-        limits = [*starts, spans[-1][0][1] + 1]
-        return {level: limit for (_, level), limit in zip(spans, limits, strict=True)}, "left"
-    return {level: span[1] for span, level in spans}, sides[0] if sides else "right"
+    usual = next((span[2] for span, _ in spans if span[2]), "right")
+    edges = []
+    for (a, _), (b, _) in pairwise(spans):
+        # Classes such as 20-29 and 30-39 hold everything below the next one's start.
+        edges.append((b[0], (a[2] or b[2] or usual) if a[1] == b[0] else (b[2] or "left")))
+    closed = "left" if all(side == "left" for _, side in edges) else "right"
+    limits = [edge if side == closed else round(edge - 1e-9, 9) for edge, side in edges]
+    limits.append(spans[-1][0][1] + (spans[-2][0][1] != spans[-1][0][0] and closed == "left"))
+    return {level: limit for (_, level), limit in zip(spans, limits, strict=True)}, closed
 
 
 def lowest_limit(levels: Iterable[str]) -> float:

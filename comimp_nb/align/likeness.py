@@ -25,7 +25,8 @@ def by_name(first: str, second: str) -> Score:
     first, second = split_unit(first)[0], split_unit(second)[0]
     if key(first) == key(second):
         return 1.0, "the names differ only in a unit"
-    if numbers_in(first) != numbers_in(second):
+    signs = [[c for c in key(name) if c in "+-<>"] for name in (first, second)]
+    if numbers_in(first) != numbers_in(second) or signs[0] != signs[1]:
         return UNLIKE
     scores = [_by_words(concepts(first), concepts(second))]
     if scores[0][0] < 0.9:
