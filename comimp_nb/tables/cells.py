@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import filterfalse, islice
 
 from comimp_nb.tables.dates import DATE
 from comimp_nb.tables.numbers import JOINED_UNITS, NUMBER_GAPS
@@ -11,6 +12,7 @@ Row = Sequence[str]
 # The layout of a very wide table shows as well in its first columns.
 JUDGED_COLUMNS = 200
 
+_JUDGED_CELLS = 7
 _GAPS = frozenset(NUMBER_GAPS)
 _NUMBER = re.compile(
     r"(?i)[<>≤≥~(]?=? ?[-+−]?[$€£¥₹]? ?-?(?:\d[\d.,'’\s]*|[.,]\d+)(?:e[-+]?\d+)?"
@@ -30,6 +32,8 @@ def is_gap(cell: str) -> bool:
 
 def is_value(cell: str) -> bool:
     """Whether a stripped cell is a number, a date or a truth value, as a name seldom is."""
+    if cell.replace(".", "", 1).lstrip("-").isdecimal():  # the usual case, without a pattern
+        return True
     return len(cell) < 50 and bool(_NUMBER.fullmatch(cell) or DATE.fullmatch(cell))
 
 
@@ -53,11 +57,12 @@ def filled(row: Row) -> int:
 
 def value_columns(rows: Sequence[Row]) -> list[int]:
     """The columns in which values outnumber words."""
-    return [
-        position
-        for position, column in enumerate(zip(*rows, strict=True))
-        if sum(1 if is_value(cell) else -1 for cell in column if not is_gap(cell)) > 0
-    ]
+    columns = []
+    for position, column in enumerate(zip(*rows, strict=True)):
+        votes = list(map(is_value, islice(filterfalse(is_gap, column), _JUDGED_CELLS)))
+        if 2 * sum(votes) > len(votes):
+            columns.append(position)
+    return columns
 
 
 def excerpt(row: Row) -> str:

@@ -11,7 +11,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from comimp_nb import progress
 from comimp_nb.errors import listed, unknown
 from comimp_nb.tables import formulas, words
 from comimp_nb.tables.dates import DATE, parse_dates
@@ -138,10 +137,7 @@ class _Typer:
         likely = sample.every(rf"{_NUMBER_LIKE}|^\D{{1,5}}$") & sample.some(_NUMBER_LIKE)
         names = self._open((likely | sample.every("^$")) & ~sample.some(DATE.pattern))
         text = {name: _series(self.columns[name]) for name in names}
-        parsed = {
-            name: parse_numbers(text[name], options.decimal, options.gaps)
-            for name in progress.steps(names, "Reading numbers")
-        }
+        parsed = {name: parse_numbers(text[name], options.decimal, options.gaps) for name in names}
         for name, numbers in parsed.items():
             if numbers.decimal and numbers.clean:
                 self.marks.users[numbers.decimal].append(name)
@@ -187,7 +183,8 @@ class _Typer:
                 f"{reading.line('date_order', 'mdy')}",
                 columns=names,
             )
-        if order:
+        # Stated on a later run, the order would also read the columns that were kept as text now.
+        if order and "kept as text" not in unproven:
             reading.options = replace(reading.options, date_order=order)
 
     def booleans_and_text(self) -> None:

@@ -35,13 +35,13 @@ _TOTAL = re.compile(r"(?i)(grand |sub-?)?totals?\b")
 def find_end(columns: list[pa.ChunkedArray], reading: Reading) -> int:
     """How many of the rows belong to the table."""
     count = len(columns[0])
-    if reading.options.skip_footer == 0:
+    stated = reading.options.skip_footer
+    if stated == 0 or (stated is None and count and _is_plain_data(_rows(columns, count - 1)[0])):
         return count
-    first = max(count - TAIL_ROWS - (reading.options.skip_footer or 0), 0)
-    tail = zip(*(c[first:].to_pylist() for c in columns[: cells.JUDGED_COLUMNS]), strict=True)
-    rows = [["" if cell is None else str(cell).strip() for cell in row] for row in tail]
+    first = max(count - TAIL_ROWS - (stated or 0), 0)
+    rows = _rows(columns, first)
     places = [place for place, row in enumerate(rows) if any(row)]
-    if stated := reading.options.skip_footer:
+    if stated:
         return first + places[-stated] if stated <= len(places) else 0
     if len(columns) == 1 or len(places) < 2:
         return count
@@ -59,6 +59,18 @@ def find_end(columns: list[pa.ChunkedArray], reading: Reading) -> int:
         )
         return first + end
     return count
+
+
+def _rows(columns: list[pa.ChunkedArray], first: int) -> list[list[str]]:
+    tails = [column.slice(first).to_pylist() for column in columns[: cells.JUDGED_COLUMNS]]
+    rows = zip(*tails, strict=True)
+    return [["" if cell is None else str(cell).strip() for cell in row] for row in rows]
+
+
+def _is_plain_data(row: Row) -> bool:
+    label = _label(row)
+    full = bool(row[0]) and 2 * filled(row) > len(row) and any(map(is_value, row))
+    return full and not (_SUMMARY.fullmatch(label) or _NOTE.match(label))
 
 
 def _before_notes(rows: list[list[str]], places: list[int], numeric: list[int]) -> int:

@@ -141,3 +141,10 @@ def test_times_of_day_and_offsets():
     assert parse_dates(pd.Series(["25/4/2021 3:30 PM"])).values[0].hour == 15
     moment = parse_dates(pd.Series(["2021-04-03T01:00:00+02:00"])).values[0]
     assert moment == pd.Timestamp("2021-04-02 23:00", tz="UTC")
+
+
+@pytest.mark.parametrize("short", ["03/04/2021", "03/04/21"])
+def test_the_options_used_give_the_same_table_again(short, loaded):
+    text = f"k;born;seen\n3,9;25/04/1970;{short}\n1.200,5;01/01/1980;{short}\n"
+    first = loaded(text)
+    pd.testing.assert_frame_equal(loaded(text, **first.options.stated()).frame, first.frame)
