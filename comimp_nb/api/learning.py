@@ -1,5 +1,6 @@
 """What a merged table's `evaluate`, `fit` and `draws` do."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -54,6 +55,7 @@ def evaluate(
     repeats: int = 1,
     pairs: bool = False,
     left_out: bool = False,
+    imputer: Any = None,
     seed: int | None = None,
     n_jobs: int | None = None,
 ) -> PlottedEvaluation:
@@ -63,11 +65,14 @@ def evaluate(
     classes, and "mse" (the default), "rmse", "mae" or "r2" for numbers. `pairs` also measures what
     each other source adds, and `left_out` how each would fare without any rows of its own. Folds
     run through joblib on `n_jobs` workers. `seed` defaults to the recipe's.
+
+    The imputer refitted in each fold is `imputer`, or else the merge's, with the quicker
+    "gaussian" standing in for "auto".
     """
     study, learner = _prepare(merged, model, metric, seed)
     found = verdict.evaluate(
         study,
-        learner,
+        learner.for_folds() if imputer is None else replace(learner, imputer=imputer),
         choose_metric(metric, study.classes is not None),
         str(merged.recipe.target),
         folds=folds,

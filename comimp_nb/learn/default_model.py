@@ -17,7 +17,7 @@ from comimp_nb.impute.base import Array
 PENALTIES = np.logspace(-6, 2, 17)  # times the mean eigenvalue of the Gram matrix
 KNOTS = (-0.8, 0.0, 0.8)  # in standard deviations
 CURVED_COLUMNS = 40
-CURVED_ROWS = (30, 20_000)  # fewer cannot show a curve; more would add little
+CURVED_ROWS = (30, 10_000)  # fewer cannot show a curve; more would add little
 BUMPS = (96, 256)
 BLOCK = 20_000
 
@@ -32,8 +32,8 @@ class _Stages(BaseEstimator):
         self.random_state = random_state
         self.offsets = offsets
 
-    def _learn(self, X: Array, Y: Array, weights: Array) -> Array:
-        """Fit, and return each row's leave-one-out prediction."""
+    def _learn(self, X: Array, Y: Array, weights: Array) -> tuple[Array, Array]:
+        """Fit. Return the rows that every stage saw, and their leave-one-out predictions."""
         rng = np.random.default_rng(self.random_state)
         Z = self._learn_scale(X, weights)
         self.mean_ = weights @ Y / len(Y)
@@ -42,10 +42,11 @@ class _Stages(BaseEstimator):
         features = X.shape[1] - self.offsets
         # Picking a few columns out of many would fool leave-one-out, unless rows are plentiful.
         enough = CURVED_ROWS[0] if features <= CURVED_COLUMNS else 5 * features
+        rows = rng.permutation(len(X))[: CURVED_ROWS[1]]
+        left = left[rows]
         if features and len(X) >= enough:
-            rows = rng.permutation(len(X))[: CURVED_ROWS[1]]
-            left[rows] = self._learn_curves(Z[rows], left[rows], weights[rows], rng)
-        return Y - left
+            left = self._learn_curves(Z[rows], left, weights[rows], rng)
+        return rows, Y[rows] - left
 
     def _learn_scale(self, X: Array, weights: Array) -> Array:
         low, high = X.min(axis=0), X.max(axis=0)
@@ -121,8 +122,8 @@ class DefaultClassifier(ClassifierMixin, _Stages):
         self.classes_, codes = np.unique(y, return_inverse=True)
         X, codes, weights = _distinct(X, codes, sample_weight)
         Y = np.eye(len(self.classes_))[codes]
-        scores = self._learn(X, Y, weights) - self.mean_
-        self.slope_, self.offsets_ = _calibration(scores, Y, weights)
+        rows, scores = self._learn(X, Y, weights)
+        self.slope_, self.offsets_ = _calibration(scores - self.mean_, Y[rows], weights[rows])
         return self
 
     def predict_proba(self, X: Array) -> Array:
@@ -187,7 +188,7 @@ def _clearly_smaller(new: Array, old: Array, weights: Array) -> bool:
 def _calibration(scores: Array, Y: Array, weights: Array) -> tuple[float, Array]:
     """One slope and each class's offset that turn scores into log odds, by Newton's method."""
     rows, classes = Y.shape
-    prior = (weights @ Y + 0.5) / (rows + 0.5 * classes)
+    prior = (weights @ Y + 0.5) / (weights.sum() + 0.5 * classes)
     # Platt's softened labels keep the slope finite when the classes are separable.
     Y = (Y * rows + prior) / (rows + 1)
     slope, offsets = 0.0, np.log(prior)

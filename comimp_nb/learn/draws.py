@@ -19,6 +19,7 @@ from comimp_nb.impute.gaussian import GaussianImputer
 
 MOST_COLUMNS = 1_000
 FEW_COLUMNS = 50  # never refused, however few the rows
+FEWEST_GROUPS = 20
 FEW_VALUES = 12
 MOST_SKEW = 0.8
 # A bootstrap fit to a modest sample understates both the residual variance and the parameters'
@@ -39,6 +40,8 @@ class Sampler:
         self, values: Array, levels: Array, features: int, source: Array, groups: Array
     ) -> None:
         self.values, self.features, self.source, self.groups = values, features, source, groups
+        if len(np.unique(groups)) < FEWEST_GROUPS:  # resampling so few would vary almost nothing
+            self.groups = np.arange(len(values))
         self.gaps = np.isnan(values)
         # A column of k levels becomes k - 1 indicators; an empty column becomes none.
         widths = np.where(levels > 0, levels - 1, 1) * ~self.gaps.all(axis=0)

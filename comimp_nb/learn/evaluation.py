@@ -27,6 +27,7 @@ class Evaluation:
     target: str
     task: str
     model: str
+    imputer: str
     metric: str
     folds: int
     repeats: int
@@ -63,9 +64,9 @@ class Evaluation:
             f"alone with training on the combined table, with the source as a predictor, by "
             f"{self.metric_label} within each source ({sum(self.rows.values()):,} rows in all). "
             f"Validation was {self.folds}-fold cross-validation{repeated} (seed {self.seed}), "
-            f"stratified by {strata}{together}. Imputation was refitted in each fold without the "
-            f"target.{weighted} Intervals are {self.level:.0%} t intervals on the paired "
-            "differences, widened for the variance of training."
+            f"stratified by {strata}{together}. The {self.imputer} imputer was refitted in each "
+            f"fold without the target.{weighted} Intervals are {self.level:.0%} t intervals on the "
+            "paired differences, widened for the variance of training."
         )
 
     @property

@@ -1,5 +1,6 @@
 """Train any scikit-learn model and read a matrix of predictions from it."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from inspect import signature
 from typing import Any
@@ -38,19 +39,21 @@ class Trained:
     constant: Array
     model: Any = None
     present: Array | None = None  #: the classes that it saw
+    sources: int = 0  #: how many last columns it takes as its `source` argument
 
     def predict(self, X: Any) -> Array:
         if self.model is None:
             return np.tile(self.constant, (len(X), 1))
+        X, told = _source_argument(X, self.sources)
         if self.present is None:
-            return np.reshape(self.model.predict(X), (len(X), 1))
+            return np.reshape(self.model.predict(X, **told), (len(X), 1))
         predicted = np.zeros((len(X), len(self.constant)))
-        predicted[:, self.present] = self._probabilities(X)
+        predicted[:, self.present] = self._probabilities(X, told)
         return predicted
 
-    def _probabilities(self, X: Any) -> Array:
+    def _probabilities(self, X: Any, told: dict[str, Array]) -> Array:
         if hasattr(self.model, "predict_proba"):
-            return self.model.predict_proba(X)
+            return self.model.predict_proba(X, **told)
         if hasattr(self.model, "decision_function"):
             scores = self.model.decision_function(X)
             return softmax(np.column_stack([-scores, scores]) if scores.ndim == 1 else scores, 1)
@@ -74,6 +77,7 @@ class Trainer:
         unseeded = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
         self.model = clone(model).set_params(**dict.fromkeys(unseeded, seed))
         self.wants_frames = any(isinstance(v, ColumnTransformer) for v in settings.values())
+        self.takes_source = "source" in signature(model.fit).parameters and not self.wants_frames
         self.wants_labels = any(
             key.endswith("class_weight") and isinstance(value, dict)
             for key, value in settings.items()
@@ -98,16 +102,18 @@ class Trainer:
         guess = self.guess(y, weights)
         if y.min() == y.max() or X.shape[1] == 0:
             return guess
-        model = clone(self.model)
+        model = deepcopy(self.model)  # it is unfitted already, and clone takes ten times as long
         if isinstance(model, DefaultClassifier | DefaultRegressor):
             model.offsets = sources
         calibrate = calibrate and self.needs_calibration and _rarest(y) >= CALIBRATION_FOLDS
         X, y, arguments = self.arguments(model, X, y, weights, nested=not calibrate)
         if calibrate:
             model = CalibratedClassifierCV(model, cv=CALIBRATION_FOLDS, ensemble=False)
-        model.fit(X, y, **arguments)
+        sources = sources if self.takes_source else 0
+        X, told = _source_argument(X, sources)
+        model.fit(X, y, **arguments, **told)
         present = None if self.classes is None else np.flatnonzero(guess.constant)
-        return Trained(guess.constant, model, present)
+        return Trained(guess.constant, model, present, sources)
 
     def arguments(
         self, model: Any, X: Any, y: Array, weights: Array, method: str = "fit", nested: bool = True
@@ -123,6 +129,13 @@ class Trainer:
         if self.wants_labels and self.classes is not None:
             y = self.classes[y]
         return X, y, arguments
+
+
+def _source_argument(X: Any, sources: int) -> tuple[Any, dict[str, Array]]:
+    """Indicator columns as the `source` that a model such as `Transfer` asks for."""
+    if not sources:
+        return X, {}
+    return X[:, :-sources], {"source": X[:, -sources:].argmax(axis=1)}
 
 
 def _describe(model: Any) -> str:

@@ -1,6 +1,6 @@
 """Train every model of a lineup on some rows, with one fill shared between them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,12 @@ class Learner:
     def frames(self) -> bool:
         """Whether the model gets named, typed columns and not an array."""
         return self.trainer.wants_frames and self.reduce is None
+
+    def for_folds(self) -> "Learner":
+        """The same, but "auto" drops its correction for curvature, which refitted in every fold
+        would take longer than a linear model's training. Models score a little worse without it.
+        """
+        return replace(self, imputer="gaussian") if self.imputer == "auto" else self
 
     def lineup(self, study: Study) -> Lineup:
         return lineup(study, self.reduce is not None, plain_arrays=not self.frames)
@@ -64,6 +70,7 @@ class Panel:
         self.fitted: dict[Member, tuple[_Inputs, Trained]] = {}
         #: Why a model could not be trained. Its predictions are then NaN.
         self.failures: dict[Member, str] = {}
+        unfilled = for_new_rows and learner.reduce is not None
         for member in _users(ways):
             used = np.ones(len(rows), bool)
             if member.sources is not None:
@@ -73,7 +80,7 @@ class Panel:
             if not taught.any():
                 self.failures[member] = "it has no row to train on"
                 continue
-            if member.apart and member.columns and (for_new_rows or inputs.has_gaps(study)):
+            if member.apart and member.columns and (unfilled or inputs.has_gaps(study)):
                 inputs.filler = learner.fill_apart(values[used], inputs.columns)
             y, weights = study.y[rows[taught]], study.training_weights(rows[taught])
             X, y = inputs.learn(values, filled, source, np.flatnonzero(taught), y, weights)
@@ -131,6 +138,7 @@ class _Inputs:
         sources = member.sources or study.taught
         self.told = np.array(sources if member.told and len(sources) > 1 else [], int)
         self.outputs, self.numeric_target = study.outputs, study.classes is None
+        self.reduced = learner.reduce is not None
         self.filler: Filler | None = None
         self.shift: Array | None = None
         self.target_shift = np.zeros(len(study.names))
@@ -174,7 +182,9 @@ class _Inputs:
     def _features(self, values: Array, filled: Array, rows: Array) -> Array:
         if self.member.columns == ():
             return np.empty((len(rows), 0))
-        X = (values if self.member.apart else filled)[rows][:, self.columns]
+        # Where a source had no gaps to learn from, the pooled fill serves its new rows.
+        raw = self.filler is not None or (self.member.apart and self.reduced)
+        X = (values if raw else filled)[rows][:, self.columns]
         return X if self.filler is None else self.filler.transform(X)
 
     def _finished(self, X: Array, source: Array) -> Any:

@@ -29,7 +29,8 @@ class Pooled:
         self.blend = Blend({s: {"combined": 1.0} for s in study.taught})
         if len(study.names) > 1 and study.people(study.labelled) > 1:
             ways = learner.lineup(study)
-            self.blend = choose_blend(study, cross_predict(study, learner, ways, split, n_jobs))
+            held = cross_predict(study, learner.for_folds(), ways, split, n_jobs)
+            self.blend = choose_blend(study, held)
         self.table = self.blend.table(study, list(ways))
         weights = self.blend.weights
         needed = {

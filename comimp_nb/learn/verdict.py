@@ -51,7 +51,7 @@ def evaluate(
     index = pd.Index(study.names, name="source")
     scores = pd.DataFrame([case.scores for case in cases], index, [*ways, "pooled"], float)
     gains = pd.DataFrame([_cells(case.gain) for case in cases], index)
-    labelled = study.weights[study.labelled]
+    labelled, imputer = study.weights[study.labelled], learner.imputer
     return Evaluation(
         table=scores[list(COLUMNS[:3])].join(gains),
         sentences={case.name: case.sentence() for case in cases},
@@ -65,6 +65,7 @@ def evaluate(
         target=target,
         task={1: "regression", 2: "binary"}.get(study.outputs, "multiclass"),
         model=learner.trainer.name,
+        imputer=imputer if isinstance(imputer, str) else type(imputer).__name__,
         metric=metric.name,
         folds=int(split.max()) + 1,
         repeats=repeats,

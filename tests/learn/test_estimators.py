@@ -105,6 +105,14 @@ def test_a_network_is_transferred_to_raw_rows(cohort, early):
     )
 
 
+def test_a_verdict_on_transfer_includes_the_fine_tuning(cohort):
+    merged = ci.combine(
+        {"a": cohort(100, numeric=True), "b": cohort(200, -1, numeric=True)}, target="y"
+    )
+    tuned = merged.evaluate(ci.Transfer(SGDRegressor()), "r2", folds=2).table
+    assert tuned.combined["a"] > 0.4 > merged.evaluate(SGDRegressor(), "r2").table.combined["a"]
+
+
 def test_transfer_needs_partial_fit(stack):
     with pytest.raises(ci.ComImpError, match="partial_fit"):
         ci.Transfer(Ridge()).fit(*stack)

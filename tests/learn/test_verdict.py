@@ -76,6 +76,19 @@ def test_the_imputer_is_fitted_once_in_each_fold_without_the_target(cohort):
     assert RecordingImputer.shapes == [(160, 4)] * 5
 
 
+def test_the_method_names_the_imputer_that_the_folds_really_used(alike):
+    usual, mean = alike.evaluate(), alike.evaluate(imputer="mean")
+    assert "The gaussian imputer" in usual.method
+    assert "The mean imputer" in mean.method
+    assert usual.table.alone.equals(mean.table.alone)
+    assert not usual.table.combined.equals(mean.table.combined)
+
+
+def test_a_target_that_is_a_sum_of_features_is_doubted(cohort):
+    a, b = (cohort(60).assign(y=lambda t: t.x0 + t.x1 + t.x2) for _ in range(2))
+    assert "give the target away" in merge(a=a, b=b).evaluate().sentences["a"]
+
+
 def test_rows_without_the_target_help_the_fill_and_are_not_scored(cohort):
     a = cohort(200, numeric=True)
     a.loc[60:, "y"] = np.nan
