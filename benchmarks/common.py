@@ -2,7 +2,9 @@
 
 import gzip
 import os
+import sys
 import time
+import tracemalloc
 from collections.abc import Callable, Iterable
 from itertools import cycle, pairwise
 from pathlib import Path
@@ -128,3 +130,29 @@ def synthetic(rows: int, columns: int, seed: int = 0) -> pd.DataFrame:
         column += 0.4 * column.std() * rng.normal(size=rows)
         column[:] = (column - column.mean()) / column.std()
     return pd.DataFrame(values.T, copy=False).add_prefix("x")
+
+
+def peak_memory(work: Callable[[], Any]) -> tuple[int, Any]:
+    """The most bytes that NumPy and Python held at once for `work`, and its result."""
+    tracemalloc.start()
+    try:
+        result = work()
+        return tracemalloc.get_traced_memory()[1], result
+    finally:
+        tracemalloc.stop()
+
+
+def stacked(sources: dict[str, pd.DataFrame], truth: pd.DataFrame) -> np.ndarray:
+    """The sources as one array with gaps, in the truth's column order."""
+    return np.array(pd.concat(sources.values())[truth.columns], dtype=float)
+
+
+def rmse(filled: Any, truth: Any, gaps: np.ndarray) -> float:
+    return float(np.sqrt(np.mean((np.asarray(filled)[gaps] - np.asarray(truth)[gaps]) ** 2)))
+
+
+def run(*parts: Callable[[], None]) -> None:
+    """Run the parts that the command line names, or all of them."""
+    for part in parts:
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

@@ -10,6 +10,7 @@ from comimp_nb.impute.kernel import Effort, Kernel, evenly, regress
 from comimp_nb.impute.primal import Primal, complete, with_ones
 from comimp_nb.impute.rows import Array, Rows, in_threads
 
+_SMALL = 150_000  # cells
 _SAMPLE_CELLS = 1_000_000
 _FEWEST_DONORS = 20
 _MOST_DONOR_GROUPS = 3
@@ -50,7 +51,8 @@ class AutoImputer(GaussianImputer):
 
     A correction learns only from columns that both the donor and the recipient rows hold, and is
     kept for a column only as far as leave-one-out error says that it helps. The fitted imputer
-    keeps up to 500 training rows per correction. With more columns than rows it adds nothing.
+    keeps up to 500 training rows per correction. On a small table, where one outlier can bend a
+    line, such rows also count less in the correlations. With more columns than rows it adds nothing.
 
     Parameters
     ----------
@@ -82,6 +84,11 @@ class AutoImputer(GaussianImputer):
         for job, found in zip(jobs, in_threads(learn, jobs, "Learning curves"), strict=True):
             self.corrections_[job.recipient].append(found)
         self.corrections_ = [_blended(found) for found in self.corrections_]
+
+    def _refine(self, standardised: Rows, ridge: float | None) -> None:
+        count, width = standardised.shape
+        if isinstance(self.model_, Primal) and count * width <= _SMALL and count >= _FEWEST_DONORS:
+            self.model_.discount_outliers(standardised.spaced(count), ridge)
 
     def _jobs(self, gaps: dict[int, Array]) -> Iterator[_Job]:
         absent = self.model_.absent
@@ -164,7 +171,7 @@ class AutoImputer(GaussianImputer):
 
 def _effort(shape: tuple[int, int], jobs: int) -> Effort:
     """Small tables can afford the best kernel. On large ones, landmarks set the cost of filling."""
-    if shape[0] * shape[1] <= 150_000 and jobs <= 24:
+    if shape[0] * shape[1] <= _SMALL and jobs <= 24:
         return Effort(landmarks=500 if jobs <= 8 else 250, donors=2000, sharp=True)
     if shape[0] >= 50_000:
         return Effort(landmarks=256 if jobs <= 24 else 128, donors=4000, sharp=False)

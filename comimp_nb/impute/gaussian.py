@@ -68,6 +68,7 @@ class GaussianImputer(BaseImputer):
             if side == width
             else Dual(standardised.whole(), absent, ridge)
         )
+        self._refine(standardised, ridge)
         self.ridge_ = self.model_.ridge
         self.groups_: list[PrimalGroup | DualGroup] = [
             self.model_.group(lacking) for lacking in self.model_.absent
@@ -105,6 +106,9 @@ class GaussianImputer(BaseImputer):
         slopes = np.zeros(len(observed))
         slopes[observed] = self.model_.group(~observed).slopes(int((~observed[:column]).sum()))
         return slopes
+
+    def _refine(self, standardised: Rows, ridge: float | None) -> None:
+        """A subclass's chance to change the model before it is put to use."""
 
     def _groups(self, missing: Array) -> Iterator[tuple[int, Array | slice, Array, Array]]:
         """Each group's number, rows, and held and absent columns."""

@@ -1,4 +1,4 @@
-"""Kernel ridge regression on a few landmark rows, kept only as far as leave-one-out error allows."""
+"""Kernel ridge regression on a few landmark rows, shrunk by its leave-one-out error."""
 
 from dataclasses import dataclass
 
@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 from comimp_nb.impute.rows import Array
 
 _PENALTIES = np.array([0.02, 0.1, 0.5, 2.5])
-_WHITENED = 0.35  # the weights of the two extra views of the inputs
-_PREDICTED = 0.4
+_WHITENED = 0.25  # the weights of the two extra views of the inputs
+_PREDICTED = 0.3
 _MOST_STRETCH = 1.3
 _CHUNK_CELLS = 2**17
 

@@ -13,6 +13,7 @@ from comimp_nb.impute.rows import Array, Rows, Sums
 from comimp_nb.progress import steps
 
 _MOST_ROUNDS = 30
+_TAIL = 12.0  # degrees of freedom
 _TOLERANCE = 4e-3
 _SECONDS = 0.15  # the nominal cost of the rounds over scattered gaps, beyond the first two
 
@@ -93,6 +94,26 @@ class Primal:
         for row, gram in zip(lacking, grams(counts), strict=True):
             row[gram.columns] = False
         self.absent = in_order(lacking[:, :-1])
+
+    def discount_outliers(self, X: Array, ridge: float | None) -> None:
+        """Refit the correlations with far-out rows counted less, as Student's t would.
+
+        Means and variances stay as they are, so that fills of a skewed column stay unbiased.
+        """
+        grams = []
+        for number, Z, gaps in _by_group(X, self.absent):
+            columns = _held(self.absent[number])
+            precision = self.precision(columns[:-1])
+            plain = scattered.expected_gram(Z, gaps, precision)
+            distance = ((Z @ precision) * Z).sum(axis=1)
+            weights = (_TAIL + len(columns) - gaps.sum(axis=1)) / (_TAIL + distance)
+            grams.append(Gram(columns, plain + (Z.T * (weights / weights.mean() - 1)) @ Z))
+        centre = np.outer(self.moments[-1], self.moments[-1])
+        variance = np.diag(self.moments - centre)[:-1]
+        self._update(grams, ridge)
+        robust = self.moments - np.outer(self.moments[-1], self.moments[-1])
+        stretch = np.append(np.sqrt(variance / np.diag(robust)[:-1]), 0.0)
+        self.moments = robust * np.outer(stretch, stretch) + centre
 
     def group(self, absent: Array) -> PrimalGroup:
         """The model for rows that lack the `absent` columns."""

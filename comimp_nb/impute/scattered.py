@@ -12,14 +12,21 @@ from scipy.linalg import get_lapack_funcs
 from comimp_nb.impute.rows import Array
 
 _BATCH_CELLS = 2**18
+_WELL_CONDITIONED = 2e3
 _MOST_BATCHED = 40  # past this many gaps, one Cholesky call per row is faster than a batch
 
 
 def complete(Z: Array, gaps: Array, precision: Array) -> None:
     """Put conditional means in the gaps of `Z`, which hold zeros."""
     pull = Z @ precision
+    # Large systems are twice as quick in single precision, which is safe short of collinearity.
+    quick = precision.astype(np.float32) if precision.max() < _WELL_CONDITIONED else precision
     for rows, columns in _batches(gaps):
-        Z[rows, columns] = -_solve(precision, columns, pull[rows, columns])
+        if columns.shape[1] <= _MOST_BATCHED:
+            systems = precision.take(_cells(columns, len(precision)))
+            Z[rows, columns] = -np.linalg.solve(systems, pull[rows, columns, None])[:, :, 0]
+        else:
+            Z[rows, columns] = -_solve_each(quick, columns, pull[rows, columns])
 
 
 def expected_gram(Z: Array, gaps: Array, precision: Array) -> Array:
@@ -57,10 +64,7 @@ def _cells(columns: Array, size: int) -> Array:
     return columns[:, :, None] * size + columns[:, None, :]
 
 
-def _solve(precision: Array, columns: Array, pull: Array) -> Array:
-    if columns.shape[1] <= _MOST_BATCHED:
-        systems = precision.take(_cells(columns, len(precision)))
-        return np.linalg.solve(systems, pull[:, :, None])[:, :, 0]
+def _solve_each(precision: Array, columns: Array, pull: Array) -> Array:
     (cholesky_solve,) = get_lapack_funcs(("posv",), (precision,))
     for row, missing in zip(pull, columns, strict=True):
         system = precision.take(missing, axis=0).take(missing, axis=1)
