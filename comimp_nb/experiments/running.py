@@ -61,7 +61,8 @@ def _settings(
     """Each notebook's parameters, checked before any runs: papermill itself would only warn."""
     if "output_folder" in given:
         raise ComImpError("Name the output folder with -o, not as a parameter.")
-    settings, known = {}, {}
+    settings = {}
+    known: dict[str, Any] = {}
     for path in paths:
         notebook = nbformat.read(path, as_version=4)
         defaults = _defaults(notebook)

@@ -130,7 +130,7 @@ class _Summary:
 
     def __init__(self, X: Array, skip_complete: bool = False) -> None:
         gaps = np.isnan(X)
-        self.loose = gaps.any(axis=1) if skip_complete else np.ones(len(X), dtype=bool)
+        self.loose: Array = np.logical_or(gaps.any(axis=1), not skip_complete)
         self.groups: list[tuple[Array, Array, Array]] = []
         parts, part_gaps = [], []
         for members in alike_columns(gaps.T):
@@ -192,7 +192,7 @@ class _Memory:
         gaps = np.isnan(X)
         X[gaps] = 0
         # A training row gets its own fill back, which the last map alone would not quite give.
-        new = gaps.any(axis=1)
+        new = np.asarray(gaps.any(axis=1))
         for row, twin in enumerate(pairwise_distances_argmin(X @ self.probe, self.prints)):
             seen = ~gaps[row]
             same_gaps = np.array_equal(gaps[row], self.gaps[twin])

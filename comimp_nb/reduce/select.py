@@ -29,7 +29,8 @@ def select(X: Array, keep: float, owner: Array) -> tuple[Array, Array]:
         if gains[best] <= NEGLIGIBLE:
             break
         picked.append(owner[best])
-        shares.append(sum(rest.remove(column) for column in np.flatnonzero(owner == owner[best])))
+        columns = np.flatnonzero(owner == owner[best]).tolist()
+        shares.append(sum(rest.remove(column) for column in columns))
     return np.array(picked, dtype=int), np.array(shares)
 
 
