@@ -77,7 +77,7 @@ def writing(folder: Path) -> Iterator[dict[str, Any]]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        show("Reading a clean CSV", list(reading(Path(folder))))
+        show(f"Reading a clean CSV, beside pandas {pd.__version__}", list(reading(Path(folder))))
         show("Writing", list(writing(Path(folder))))
 
 

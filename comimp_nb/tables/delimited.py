@@ -233,13 +233,14 @@ def _check_ragged(
     def filled(column: int, rows: np.ndarray) -> np.ndarray:
         return rows[columns[column].take(rows).is_valid().to_numpy()]
 
+    other = WHITESPACE if separator == "\t" else ";"
     long = np.flatnonzero(lengths > width)
     for column in range(width, len(columns)):
         if len(extra := filled(column, long)):
             raise reading.error(
                 f"data row {extra[0] + 1} has {lengths[extra[0]]} cells, but the table has "
                 f"{counted(width, 'column')}. Put quotes round cells that hold the separator, or "
-                f"say what it is and where the table starts: {reading.line('separator', ';')}, "
+                f"say what it is and where the table starts: {reading.line('separator', other)}, "
                 f"{reading.line('skip_rows', 0)}"
             )
     named = len(np.trim_zeros(np.array([bool(name) for name in header.names or ()]), "b")) or width

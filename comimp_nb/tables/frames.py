@@ -63,7 +63,8 @@ def from_arrow(table: pa.Table, reading: Reading) -> pd.DataFrame:
 def _plainer(kind: pa.DataType) -> pa.DataType | None:
     """The type to use instead of one that pandas would hold as objects, or not at all."""
     if pa.types.is_decimal(kind):
-        return pa.float64() if kind.scale else pa.string()
+        whole = pa.int64() if kind.precision <= 18 else pa.string()
+        return pa.float64() if kind.scale else whole
     if pa.types.is_dictionary(kind) and pa.types.is_string_view(kind.value_type):
         return pa.dictionary(pa.int32(), pa.string(), kind.ordered)
     return pa.float64() if pa.types.is_null(kind) else None

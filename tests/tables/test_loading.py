@@ -1,6 +1,7 @@
 """Paths, tables in memory, and real files."""
 
 import os
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,11 @@ def test_polars_and_arrow_keep_types_beside_gaps(make, cells):
     frame = load(make(columns), "site").frame
     assert cells(frame) == columns
     assert frame.dtypes.astype(str).tolist() == ["Int64", "boolean", "str", "float64"]
+
+
+def test_a_databases_decimals_become_numbers():
+    frame = load(pa.table({"n": [Decimal(7)], "x": [Decimal("1.50")]}), "site").frame
+    assert frame.dtypes.astype(str).tolist() == ["int64", "float64"]
 
 
 def test_polars_levels_become_categories():
