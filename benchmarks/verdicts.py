@@ -1,17 +1,18 @@
 """How often verdicts are wrong, how often they find a real gain, and what they cost.
 
-Usage: python benchmarks/verdicts.py [RUNS] [nulls] [gains] [reversed] [overhead]
+Usage: python benchmarks/verdicts.py [RUNS] [nulls] [gains] [reversed] [overhead] [families]
 """
 
 import sys
 import time
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import show
+from common import data_folder, show
 from pooling import KEPT_ASIDE, TUNED_ON, make_model, predictions, task, three_sources
 from scipy.special import expit
 from sklearn.base import BaseEstimator, clone
@@ -199,9 +200,38 @@ def overhead(runs: int) -> None:
     show("Share of evaluate's time outside the model", rows)
 
 
+def family(name: str) -> ci.Merged:
+    if name in ("breast", "lung"):
+        example = ci.datasets.load(name)
+        return ci.combine(example.sources, target=example.target, recipe=example.recipe)
+    files = sorted((data_folder() / name).glob("*.data" if name == "heart" else "*.csv"))
+    return ci.combine(files, recipe=Path(__file__).parents[1] / "examples" / f"{name}.toml")
+
+
+def families(runs: int) -> None:
+    """The default model's verdicts, and its predictors, on sources that people really stack."""
+    rows = []
+    for name in ("heart", "breast", "lung", "cardekho"):
+        merged = family(name)
+        found = merged.evaluate(metric="rmse" if name == "cardekho" else "brier")
+        weights = merged.fit().weights_
+        for source, scores in found.table.iterrows():
+            rows.append(
+                {"family": name, "source": source, "rows": found.rows[source], **scores}
+                | {"pooled": found.ways.pooled[source], "weight alone": weights.alone[source]}
+            )
+    show("Real families: Brier score, and RMSE in rupees for cardekho", rows)
+
+
 def main() -> None:
     warnings.simplefilter("ignore")
-    parts = {"nulls": nulls, "gains": gains, "reversed": reversed_outcome, "overhead": overhead}
+    parts = {
+        "nulls": nulls,
+        "gains": gains,
+        "reversed": reversed_outcome,
+        "overhead": overhead,
+        "families": families,
+    }
     runs = next((int(word) for word in sys.argv[1:] if word.isdigit()), 10)
     for name in [word for word in sys.argv[1:] if not word.isdigit()] or parts:
         parts[name](runs)

@@ -90,7 +90,7 @@ class _Stages(BaseEstimator):
             return np.hstack([Z, *(np.abs(bent - knot) for knot in KNOTS)])
         Z = _tamed(Z)
         squared = (Z**2).sum(axis=1)[:, None] - 2 * Z @ self.bumps_.T + (self.bumps_**2).sum(axis=1)
-        return np.exp(squared / -max(np.count_nonzero(self.scale_[self.curved_]), 1))
+        return np.exp(-squared / (np.count_nonzero(self.scale_[self.curved_]) or 1))
 
     def _scores(self, X: Array) -> Array:
         blocks = []

@@ -82,8 +82,8 @@ class Evaluation:
 
 
 def figure(number: float) -> str:
-    """A score to three digits, without an exponent where it can be helped."""
-    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:#.3g}".rstrip(".")
+    """A score to three digits, or in full from thousands to millions."""
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e7 else f"{number:#.3g}".rstrip(".")
 
 
 def _text(table: pd.DataFrame) -> str:

@@ -70,4 +70,5 @@ class Judge:
 
     def _scored(self, predicted: Array) -> tuple[float, Array]:
         each = [self.metric.score(self.y, repeat, self.weights) for repeat in predicted]
-        return sum(s for s, _ in each) / len(each), sum(rows for _, rows in each) / len(each)
+        scores, influences = zip(*each, strict=True)
+        return float(np.mean(scores)), np.mean(influences, axis=0)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from comimp_nb.errors import ComImpError, listed
 from comimp_nb.impute.base import Array
@@ -81,8 +82,8 @@ def make_study(
     source: pd.Categorical,
     target: pd.Series,
     classify: bool,
-    weights: Array | None = None,
-    groups: Array | None = None,
+    weights: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
 ) -> Study:
     """Encode the target, weights and groups. A row without a target gets weight zero."""
     known = target.notna().to_numpy()
@@ -126,7 +127,7 @@ def _numbers(target: pd.Series) -> Array:
     return numbers
 
 
-def _checked_weights(weights: Array, known: Array) -> Array:
+def _checked_weights(weights: ArrayLike, known: Array) -> Array:
     weights = np.asarray(weights, dtype=float)
     if weights.shape != known.shape:
         raise ComImpError(f"Got weights of shape {weights.shape} for {len(known):,} rows.")
@@ -148,7 +149,7 @@ def _copies(values: Array, y: Array) -> Array:
     return numbers if 4 * len(distinct) > len(y) else np.arange(len(y))
 
 
-def _group_numbers(groups: Array) -> Array:
+def _group_numbers(groups: ArrayLike) -> Array:
     """Number the groups from zero; a row without one is a group of its own."""
     codes = pd.factorize(np.asarray(groups))[0]
     alone = codes < 0

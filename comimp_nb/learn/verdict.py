@@ -20,7 +20,7 @@ from comimp_nb.learn.weights import UNPOOLED, choose_blend, cross_blended
 
 FEWEST_ROWS = 10
 FEWEST_CASES = 3
-SLIGHT = 0.02  # of the loss: an interval inside this is "little difference", not "cannot tell"
+SLIGHT = 0.03  # of the loss: an interval inside this is "little difference", not "cannot tell"
 REVERSED = 3.0  # standard errors of disagreement with the other sources
 NEARLY_EXACT = 1e-3  # of the loss without features
 GAIN_COLUMNS = COLUMNS[3:]
