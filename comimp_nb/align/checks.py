@@ -48,7 +48,7 @@ def _sample(stacked: pd.DataFrame, codes: np.ndarray, plan: Plan) -> _Sample:
     places = {name: place for place, name in enumerate(stacked.columns.tolist())}
     names = [n for n, column in plan.columns.items() if column.role == "feature" and n in places]
     features = len(names)
-    names += [plan.recipe.target] if plan.recipe.target in places else []
+    names += [name for name in [plan.recipe.target] if name and name in places]
     sources = len(plan.holders)
     rows = []
     for code in range(sources):
@@ -197,11 +197,14 @@ def _shifts(sample: _Sample) -> Iterator[Finding]:
         return
     worst = np.argsort(-np.where(shifted, distance, 0).sum(axis=1), kind="stable")
     worst = worst[shifted[worst].any(axis=1)]
-    sources, told, columns = list(sample.blocks), [], {}
-    for row in worst[: 1 if len(blocks) == 2 else 3][::-1] if len(blocks) > 2 else [1]:
+    # Of two sources, each is as far from the other; the later one is named.
+    worst = worst[:3] if len(blocks) > 2 else np.array([1])
+    sources, told = list(sample.blocks), []
+    columns: dict[str, None] = {}
+    for row in worst:
         places = np.flatnonzero(shifted[row])
         names = [sample.names[place] for place in places[np.argsort(-distance[row, places])]]
-        told.insert(0, f"{sources[row]!r} in {listed(names, 4)}")
+        told.append(f"{sources[row]!r} in {listed(names, 4)}")
         columns |= dict.fromkeys(names)
     yield Finding(
         "shift",

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from comimp_nb.align import convert
+from comimp_nb.align.company import Company, comparable
 from comimp_nb.align.draft import Draft, Path, answer, path
-from comimp_nb.align.levels import intervals, likely_pairs, lowest_limit, meanings
-from comimp_nb.align.profile import Profile, sample_rows
+from comimp_nb.align.levels import intervals, likely_pairs, lowest_limit, meanings, unit_of
+from comimp_nb.align.profile import Profile
 from comimp_nb.align.spelling import number, token
+from comimp_nb.align.units import conversion
 from comimp_nb.errors import listed
 from comimp_nb.findings import Answer, Conflict
 
@@ -129,7 +130,7 @@ def _values(profile: Profile) -> list[Any]:
         return [level == "true" for level in sorted(profile.counts)]
     if profile.numeric:
         return [number(level) for level in profile.counts]
-    if profile.ordered:
+    if profile.ordered and profile.distinct > 2:
         return list(profile.counts)
     meaning = meanings(list(profile.counts))
     return sorted(profile.counts, key=meaning.__getitem__)
@@ -178,26 +179,15 @@ def _agreement(draft: Draft, name: str, first: Profile, second: Profile) -> int:
         for owners in shared[:40]
     ]
     pairs = [pair for pair in pairs if all(p.numeric and p.distinct > 2 for p in pair)]
-    ours, theirs = (
-        np.array([_contrast(side, pair[place]) for pair in pairs])
+    if not pairs or not (comparable(first) and comparable(second)):
+        return 0
+    (ours, our_noise), (theirs, their_noise) = (
+        Company().links(side, [pair[place] for pair in pairs])
         for place, side in enumerate((first, second))
     )
-    telling = (np.abs(ours) > 3) & (np.abs(theirs) > 3)
+    telling = (ours**2 > 9 * our_noise) & (theirs**2 > 9 * their_noise)
     votes = np.sign(ours * theirs)[telling]
     return int(np.sign(votes.sum())) if len(votes) and abs(votes.mean()) > 0.5 else 0
-
-
-def _contrast(coded: Profile, other: Profile) -> float:
-    """The z score of the link between a two-valued column and the ranks of another."""
-    rows = sample_rows(min(len(coded.series), len(other.series)))
-    higher = convert.as_text(coded.series.iloc[rows]).map(
-        dict(zip(map(token, _values(coded)), (0.0, 1.0), strict=True))
-    )
-    ranks = other.series.iloc[rows].astype("float64").rank()
-    both = higher.notna() & ranks.notna()
-    if higher[both].nunique() < 2 or ranks[both].nunique() < 2:
-        return 0.0
-    return float(higher[both].corr(ranks[both]) * np.sqrt(both.sum()))
 
 
 def _against_classes(
@@ -216,14 +206,14 @@ def _against_classes(
     first_is_number = draft.profiles(name)[0].numeric
     evident: list[Answer] = []
     guessed: list[Answer] = []
-    if bins := _binning(numbers, levels):
+    if bins := _binning(draft, name, numbers, classes[0], levels):
         evident = [answer("Put the numbers into those classes", bins)]
     elif all(p.distinct <= _CODES for p in (*numbers, *classes)):
         movers, usual = (classes, numbers[0]) if first_is_number else (numbers, classes[0])
         ways = [_mappings(draft, name, profile, usual) for profile in movers]
         evident, guessed = _together([way[0] for way in ways]), _together([way[1] for way in ways])
     if not evident and not guessed:
-        as_text = {("column", name, "kind"): "text"}
+        as_text: dict[Path, Any] = {("column", name, "kind"): "text"}
         guessed = [answer("Keep both as written, in one column of text", as_text)]
     held = numbers[0]
     shown = listed(_values(held)) if held.distinct <= 6 else f"{held.low:g} to {held.high:g}"
@@ -247,25 +237,33 @@ def _together(each: list[list[Answer]]) -> list[Answer]:
     ]
 
 
-def _binning(numbers: list[Profile], levels: list[str]) -> dict[Path, Any]:
+def _binning(
+    draft: Draft, name: str, numbers: list[Profile], classes: Profile, levels: list[str]
+) -> dict[Path, Any]:
+    """The keys that put numbers into classes, if every number then has one."""
     found = intervals(levels)
     if found is None:
         return {}
     bins, closed = found
     top = max(bins.values())
-    if any(p.low < lowest_limit(levels) or p.high > top for p in numbers):
-        return {}  # some numbers would have no class
-    limits = {
-        level: number(token(limit)) if limit < np.inf else limit for level, limit in bins.items()
-    }
-    # The last class holds its own upper limit, whichever side the others close on.
-    if closed == "left" and any(profile.high == top for profile in numbers):
-        limits[list(limits)[-1]] = np.inf
+    wanted = draft.unit(classes) or unit_of(levels)
     keys: dict[Path, Any] = {}
     for profile in numbers:
+        unit = draft.final_unit(profile)
+        change = conversion(unit, wanted, name) if unit and wanted else (1.0, 0.0)
+        if change is None:
+            return {}
+        low, high = (end * change[0] + change[1] for end in (profile.low, profile.high))
+        # Many numbers that all fall in the first class are probably in another unit.
+        crowded = profile.count >= 30 and len(bins) > 2 and high < min(bins.values())
+        if low < lowest_limit(levels) or high > top or crowded:
+            return {}
+        limits = {level: number(token(limit)) or limit for level, limit in bins.items()}
+        if closed == "left" and high == top:
+            limits[list(limits)[-1]] = np.inf
+        stated = {"factor": (change[0], 1), "offset": (change[1], 0), "closed": (closed, "right")}
         keys[path(profile, "bins")] = limits
-        if closed == "left":
-            keys[path(profile, "closed")] = closed
+        keys |= {path(profile, key): new for key, (new, usual) in stated.items() if new != usual}
     return keys
 
 

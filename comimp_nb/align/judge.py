@@ -2,6 +2,7 @@
 
 from itertools import islice
 
+from comimp_nb.align.company import Company, comparable, same_share
 from comimp_nb.align.draft import Draft
 from comimp_nb.align.likeness import (
     UNLIKE,
@@ -9,11 +10,13 @@ from comimp_nb.align.likeness import (
     by_name,
     by_values,
     characteristic,
+    contradictory,
     indistinguishable,
     numbers_in,
     resemblance,
 )
 from comimp_nb.align.profile import Profile
+from comimp_nb.align.scales import rescaling
 
 LIKELY = 0.64
 LOOKS_ALIKE = 0.55
@@ -33,6 +36,8 @@ class Judge:
 
     def __init__(self, draft: Draft, matched: list[dict[str, str]]) -> None:
         self.draft, self._matched = draft, matched
+        self._company = Company()
+        self._shared: dict[tuple[str, str], list[list[Profile]]] = {}
         self._kinships: dict[tuple[str, str], float] = {}
 
     def score(self, first: str, second: str) -> Score:
@@ -81,12 +86,45 @@ class Judge:
         if look >= LOOKS_ALIKE + 0.15 * coarse - 0.15 * (kinship > _AKIN):
             return max(confidence, LIKELY), "the names look alike, and so do the values"
         # Between populations that differ, a column with the same distribution is a coincidence.
-        if (kinship >= 0.5 or not ours.numeric) and all(
+        if ours.numeric and (kinship < 0.5 or (self._agreement(ours, theirs) or 0) < 0):
+            return UNLIKE
+        if all(
             characteristic(own, kinship > _AKIN) and self._only_one(own, other)
             for own, other in ((ours, theirs), (theirs, ours))
         ):
             return max(confidence, LIKELY + 0.02 * values), "no other columns have such values"
         return UNLIKE
+
+    def by_company(self, first: str, second: str) -> Score:
+        """Match on values that agree and have the same links to the columns already matched."""
+        ours, theirs = (some_profiles(self.draft, name)[0] for name in (first, second))
+        if not (comparable(ours) and comparable(theirs)) or contradictory(first, second):
+            return UNLIKE
+        if 2 in (ours.distinct, theirs.distinct):
+            same = ours.distinct == theirs.distinct and same_share(ours, theirs)
+            same = same and not (
+                ours.textual and theirs.textual and by_values(ours, theirs)[0] < 0.5
+            )
+        else:
+            same = indistinguishable(ours, theirs) or rescaling(first, theirs, ours) is not None
+        fit = self._agreement(ours, theirs) if same else None
+        if fit is None or fit < 0:
+            return UNLIKE
+        confidence = LIKELY + 0.1 * fit + 0.1 * (resemblance(first, second) or 0)
+        return confidence, "the values are alike, and so are their links to the other columns"
+
+    def _agreement(self, ours: Profile, theirs: Profile) -> float | None:
+        return self._company.agreement(ours, theirs, self._matched_pairs(ours, theirs))
+
+    def _matched_pairs(self, ours: Profile, theirs: Profile) -> list[list[Profile]]:
+        """Some ordered columns that are already matched between the sources of these two."""
+        sources = ours.source, theirs.source
+        if sources not in self._shared:
+            shared = (held for held in self._matched if held.keys() >= {*sources})
+            pairs = ([self.draft.profile(s, held[s]) for s in sources] for held in shared)
+            ordered = (pair for pair in pairs if all(map(comparable, pair)))
+            self._shared[sources] = list(islice(ordered, 20))
+        return self._shared[sources]
 
     def _only_one(self, own: Profile, other: Profile) -> bool:
         """Whether no other column in the source of `own` is like `other`."""
@@ -102,8 +140,7 @@ class Judge:
         """The share of two sources' matched columns that agree in distribution; 0.5 if unknown."""
         sources = ours.source, theirs.source
         if sources not in self._kinships:
-            shared = (held for held in self._matched if held.keys() >= {*sources})
-            pairs = ([self.draft.profile(s, held[s]) for s in sources] for held in shared)
+            pairs = self._matched_pairs(ours, theirs)
             varied = (p for p in pairs if all(side.numeric and side.distinct > 2 for side in p))
             same = [indistinguishable(*pair) for pair in islice(varied, 12)]
             self._kinships[sources] = sum(same) / len(same) if len(same) > 1 else 0.5

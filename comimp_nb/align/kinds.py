@@ -84,10 +84,10 @@ def _check_numbers(name: str, profiles: Sequence[Profile], kind: str) -> None:
 
 
 def _misfit(name: str, profile: Profile, kind: str) -> ComImpError:
-    values = (
-        profile.sample[profile.sample % 1 != 0] if kind == "integer" and profile.numeric else []
-    )
-    shown = dict.fromkeys((values if len(values) else profile.sample).tolist())
+    values = profile.sample
+    if kind == "integer" and profile.numeric and not profile.whole:
+        values = values[values % 1 != 0]
+    shown = dict.fromkeys(values.tolist())
     return ComImpError(
         f"The recipe says that {name!r} is {kind}, but in {profile.source!r} it holds "
         f"{listed(list(shown)[:4])}. Change `kind`, or turn these values into such with `recode`."

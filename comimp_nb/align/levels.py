@@ -175,6 +175,12 @@ def lowest_limit(levels: Iterable[str]) -> float:
     return min(span[0] for level in levels if (span := _range(level.strip().casefold())))
 
 
+def unit_of(levels: Iterable[str]) -> str | None:
+    """The unit that ranges such as "20-50 mm" are written in."""
+    units = (re.search(r"-\s*[\d.]+\s*([^\W\d]+)\s*$", level) for level in levels)
+    return next((found[1] for found in units if found), None)
+
+
 def _range(text: str) -> tuple[float, float, str] | None:
     if found := _BETWEEN.fullmatch(text):
         side = {"(]": "right", "[)": "left"}.get(found[1] + found[4], "")

@@ -32,6 +32,7 @@ def by_name(first: str, second: str) -> Score:
     if scores[0][0] < 0.9:
         written = [tuple(w for w in words(name) if w not in STOP) for name in (first, second)]
         scores += [_by_words(*written), _by_initials(*written), _by_initials(*written[::-1])]
+        scores.append(_by_words(concepts(first.lower()), concepts(second.lower())))
         for whole, other in ((first, second), (second, first)):
             # "Economy (GDP per capita)" offers two names.
             for part in whole.rstrip(") ").split("(") if "(" in whole else ():
@@ -188,26 +189,39 @@ def characteristic(profile: Profile, akin: bool) -> bool:
 
 
 @lru_cache(maxsize=2**14)
-def resemblance(first: str, second: str) -> float | None:
-    """How alike two names look, which alone proves nothing. None if they name different things."""
+def contradictory(first: str, second: str) -> bool:
+    """Whether two names say that they are different things, whatever the values."""
     first, second = split_unit(first)[0], split_unit(second)[0]
     ours, theirs = (set(concepts(name)) for name in (first, second))
     left, right = ours - theirs - FILLER, theirs - ours - FILLER
-    letters = ["".join(filter(str.isalpha, key(name))) for name in (first, second)]
+    letters = [_letters(name) for name in (first, second)]
     if letters[0] == letters[1] or max(map(len, letters)) < 3:
-        return None  # q1 and q11, or x and y
-    if left and right and left | right <= KNOWN:
-        return None  # weight and height, or a mother's age and a father's
-    if (left | right) & CONTRAST and not (left and right):
-        return None  # a price and its logarithm
+        return True  # q1 and q11, or x and y
+    if left and right:
+        numbers = numbers_in(first), numbers_in(second)
+        # weight and height, a mother's age and a father's, or visit 1 and week 2
+        opposed = bool(left & CONTRAST and right & CONTRAST)
+        return opposed or left | right <= KNOWN or (all(numbers) and numbers[0] != numbers[1])
+    return bool((left | right) & CONTRAST)  # a price and its logarithm
+
+
+@lru_cache(maxsize=2**14)
+def resemblance(first: str, second: str) -> float | None:
+    """How alike two names look, which alone proves nothing. None if they seem to differ."""
+    if contradictory(first, second):
+        return None
+    first, second = split_unit(first)[0], split_unit(second)[0]
+    ours, theirs = (set(concepts(name)) for name in (first, second))
+    left, right = ours - theirs - FILLER, theirs - ours - FILLER
     if (ours & theirs) - FILLER and left and right:
         # Siblings such as day_calls and eve_calls differ where an abbreviation would not.
-        alike = max(_initial(a, b) for a in left for b in right)
-        return 0.9 if alike else None
-    if numbers_in(first) and numbers_in(second) and numbers_in(first) != numbers_in(second):
-        return None
-    spelled = ["".join(filter(str.isalpha, "".join(concepts(name)))) for name in (first, second)]
-    return max(_overlap(a, b) for a in (letters[0], spelled[0]) for b in (letters[1], spelled[1]))
+        return 0.9 if any(_initial(a, b) for a in left for b in right) else None
+    spellings = [(_letters(name), _letters("".join(concepts(name)))) for name in (first, second)]
+    return max(_overlap(a, b) for a in spellings[0] for b in spellings[1])
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalpha, name.casefold()))
 
 
 def _initial(first: str, second: str) -> bool:
@@ -229,7 +243,7 @@ def _overlap(first: str, second: str) -> float:
 def _by_distribution(first: Profile, second: Profile) -> Score:
     if max(first.distinct, second.distinct) <= 2:
         return 0.55, "both have two values"
-    if min(first.distinct, second.distinct) <= 2 and max(first.distinct, second.distinct) > 6:
+    if min(first.distinct, second.distinct) <= 2 and max(first.distinct, second.distinct) > 4:
         return UNLIKE
     ours, theirs = (side.sample[(_CUTS * len(side.sample)).astype(int)] for side in (first, second))
     spread = (ours[-1] - ours[0] + theirs[-1] - theirs[0]) / 2 or first.high - first.low or 1.0

@@ -62,17 +62,27 @@ def proposals(draft: Draft) -> tuple[Proposal, ...]:
     candidates = _candidates(draft, loose)
     groups.join_best({pair: judge.score(*pair) for pair in candidates})
     judge = Judge(draft, [*groups.joined(), *members.values()])
-    # Between sources that name everything else alike, another name means another variable.
     rest = [pair for pair in candidates if groups.open(*pair)]
-    alike = [pair for pair in rest if (resemblance(*pair) or 0) >= LOOKS_ALIKE]
-    if (
-        groups.why
-        or sum(len(held) == 1 for held in members.values()) > 0.8 * len(members)
-        or len({pair[0] for pair in alike if len(alike) > 1 and judge.by_look(*pair)[0]}) > 1
-    ):
+    if groups.why or _renaming(judge, rest):
         groups.join_best({pair: judge.by_look(*pair) for pair in rest})
+        judge = Judge(draft, [*groups.joined(), *members.values()])
+        rest = [pair for pair in rest if groups.open(*pair) and len(loose) <= _FEW]
+        groups.join_best({pair: judge.by_company(*pair) for pair in rest})
     groups.join_best(_by_position(draft, groups))
     return tuple(groups.proposals())
+
+
+def _renaming(judge: Judge, pairs: list[tuple[str, str]]) -> bool:
+    """Whether the sources seem to name things differently, though no two names were matched.
+
+    Between sources that name everything else alike, another name means another variable.
+    """
+    members = judge.draft.members
+    if sum(len(held) == 1 for held in members.values()) > 0.8 * len(members):
+        return True
+    alike = [pair for pair in pairs if (resemblance(*pair) or 0) >= LOOKS_ALIKE]
+    varied = (pair for pair in alike if some_profiles(judge.draft, pair[0])[0].distinct > 7)
+    return len({pair[0] for pair in varied if judge.by_look(*pair)[0]}) > 1
 
 
 def _settled(draft: Draft, name: str) -> bool:
@@ -187,8 +197,8 @@ def _by_position(draft: Draft, groups: _Groups) -> dict[tuple[str, str], Score]:
             if name in groups.group and before in groups.why and after in groups.why:
                 slots[groups.group[before][0], groups.group[after][0]].append(name)
     scores = {}
-    for names in slots.values():
-        for pair in combinations(dict.fromkeys(names), 2):
+    for between in slots.values():
+        for pair in combinations(dict.fromkeys(between), 2):
             first, second = (some_profiles(draft, name)[0] for name in pair)
             if groups.open(*pair) and min(first.distinct, second.distinct) > 2:
                 values, how = by_values(first, second)

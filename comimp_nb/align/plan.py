@@ -59,7 +59,7 @@ class Plan:
     @cached_property
     def _spelled(self) -> dict[str, list[tuple[str | None, str]]]:
         """Every source's names and the combined ones (source None), by their spelling keys."""
-        names = defaultdict(list)
+        names: dict[str, list[tuple[str | None, str]]] = defaultdict(list)
         for source, routes in self.routes.items():
             for own in routes:
                 names[key(own)].append((source, own))
@@ -71,7 +71,7 @@ class Plan:
     def _features(self) -> dict[str | None, list[str]]:
         """The features that each source has, and under None those that all have."""
         features = {name for name, column in self.columns.items() if column.role == "feature"}
-        held = {
+        held: dict[str | None, list[str]] = {
             s: [name for name in names if name in features] for s, names in self.holders.items()
         }
         everywhere = features.intersection(*held.values())

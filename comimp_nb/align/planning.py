@@ -1,5 +1,6 @@
 """From tables and a recipe to a plan: decide what is certain, propose the rest, or stop."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,7 @@ from comimp_nb.tables import Table
 
 # An answer can uncover a conflict, as when text becomes numbers in another unit, but not forever.
 _ROUNDS = 8
+_BUNDLE = 30
 _MODELLED = ("feature", "target")
 
 
@@ -168,7 +170,9 @@ class _Review:
         draft, columns = self.draft, self.columns
         if not columns:
             raise ComImpError("The recipe drops every column. Keep at least one.")
-        roles_found = {("column", name, "role"): columns[name].role for name in self.inferred}
+        roles_found: dict[Path, str] = {
+            ("column", name, "role"): columns[name].role for name in self.inferred
+        }
         draft.decide(roles_found, {where: self.inferred[where[1]] for where in roles_found})
         fixed, left = fills.stated_fills(draft, columns)
         holders = draft.holders
@@ -181,7 +185,7 @@ class _Review:
             columns,
             holders,
             ranked([*notes.absences(draft, self.empty), *findings]),
-            tuple(self.conflicts),
+            _bundled(self.conflicts),
             self.likely,
             tuple(self.optional),
             source_column,
@@ -204,6 +208,26 @@ def _without_repeats(conflicts: list[Conflict]) -> list[Conflict]:
     for conflict in conflicts:
         first.setdefault(conflict.answers[0].lines, conflict)
     return list(first.values())
+
+
+def _bundled(conflicts: list[Conflict]) -> tuple[Conflict, ...]:
+    """Ask one question where the same one arises in very many columns."""
+    alike = defaultdict(list)
+    for conflict in conflicts:
+        alike[conflict.kind, *(one.label[:7] for one in conflict.answers)].append(conflict)
+    bundles = []
+    for first, *rest in alike.values():
+        if len(rest) < _BUNDLE:
+            bundles += [first, *rest]
+            continue
+        answers = (
+            Answer(f"{same[0].label}, and likewise the others", "\n".join(a.lines for a in same))
+            for same in zip(first.answers, *(other.answers for other in rest), strict=True)
+        )
+        message = f"{first.message} The like holds for {listed(other.column for other in rest)}."
+        sources = tuple(dict.fromkeys(s for other in (first, *rest) for s in other.sources))
+        bundles.append(replace(first, message=message, sources=sources, answers=tuple(answers)))
+    return tuple(bundles)
 
 
 def _completed(draft: Draft) -> Recipe:

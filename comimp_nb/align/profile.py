@@ -45,6 +45,7 @@ class Profile:
     #: How the text read as numbers, if much of it did, and the profile of those numbers.
     parsed: convert.Parsed | None = None
     numbers: "Profile | None" = None
+    unused: int = 0
     dated: bool = False
     #: The mean number of words in a text value.
     words: float = 0.0
@@ -69,6 +70,11 @@ class Profile:
     @property
     def ordered(self) -> bool:
         return bool(getattr(self.dtype, "ordered", False))
+
+    @property
+    def rows(self) -> int:
+        """The source's rows. `series` may go on with levels that no row of a sample holds."""
+        return len(self.holder) - self.unused
 
     @property
     def series(self) -> pd.Series:
@@ -176,9 +182,7 @@ def _of_numbers(source: str, name: str, series: pd.Series) -> Profile:
         return Profile(source, name, "empty", series, series.dtype)
     extremes = values.min(axis=0), values.max(axis=0)
     facts = next(_facts(values[sample_rows(len(values))], extremes))
-    # A column of infinities is not empty: whoever stacks it must see them.
-    form = _form(series.dtype, facts[0]) if facts[0] else "empty"
-    return Profile(source, name, form, series, series.dtype, *facts)
+    return Profile(source, name, _form(series.dtype, facts[0]), series, series.dtype, *facts)
 
 
 def profile_column(source: str, name: str, series: pd.Series, step: Step, parse: bool) -> Profile:
@@ -197,6 +201,7 @@ def profile_column(source: str, name: str, series: pd.Series, step: Step, parse:
             raw = pd.concat([raw.astype("str"), unused.astype("str")], ignore_index=True)
         read = convert.parsed(raw, step)
         numbers = _of_any(source, name, convert.computed(read.values, step))
+        numbers.unused = len(raw) - len(series)
         if read.codes and not step.computes:
             return profile
         profile = numbers if not read.odd else profile

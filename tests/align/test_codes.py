@@ -88,3 +88,15 @@ def test_a_word_among_measurements_can_be_declared_missing(stopped, rng):
 )
 def test_levels_that_start_with_digits_stay_as_written(two, merge, cells):
     assert merge(two({"x": cells}, {"x": cells})).X["x"].tolist() == cells * 2
+
+
+def test_one_code_in_very_many_columns_is_one_conflict(stopped, rng):
+    values = rng.normal(50, 5, (40, 60))
+    values[0] = -999
+    (conflict,) = stopped({"a": pd.DataFrame(values).add_prefix("q")})
+    assert len(conflict.answers[0].lines.splitlines()) == 60
+
+
+def test_wide_counts_with_long_tails_do_not_stop(rng):
+    counts = rng.negative_binomial(0.3, 1 / (1 + rng.lognormal(2, 2, 4000)), (2, 100, 4000))
+    assert not ci.suggest([pd.DataFrame(half).add_prefix("gene") for half in counts]).sources

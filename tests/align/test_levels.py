@@ -88,6 +88,12 @@ def test_numbers_are_binned_into_another_sources_classes(two, stopped, classes, 
     assert column.dtype == pd.CategoricalDtype(classes, ordered=True)
 
 
+def test_numbers_are_binned_in_the_unit_of_the_classes(two):
+    classes = ["<=20", "20-50", ">50"]
+    merged = ci.combine(two({"size (mm)": classes}, {"size (cm)": [1.5, 3.0, 6.0]}), accept=True)
+    assert merged.X["size (mm)"].tolist() == classes * 2
+
+
 def test_numbers_against_words_are_kept_apart_rather_than_guessed(two, stopped, rng):
     sources = two(
         {"size": rng.normal(30, 5, 30), "sex": [1, 2] * 15},

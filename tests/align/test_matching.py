@@ -90,6 +90,20 @@ def test_values_alone_match_only_where_columns_are_being_renamed(rng):
     assert alike.matches["fee"] == {"a": "fee"}
 
 
+def test_links_to_matched_columns_tell_alike_columns_apart(rng):
+    def source(*names):
+        size, age = rng.normal(10, 2, (2, 400))
+        noise = rng.normal(0, 1, (3, 400))
+        columns = [size, age, size + noise[0] > 10, age + noise[1] > 10, noise[2] > 0]
+        return pd.DataFrame(dict(zip(names, columns, strict=True)))
+
+    first = source("weight", "age", "obese", "retired", "heads")
+    matches = ci.suggest(
+        {"a": first, "b": source("wt", "age", "bigflag", "pension", "lucky")}
+    ).matches
+    assert [matches[name].get("b") for name in first] == ["wt", "age", "bigflag", "pension", None]
+
+
 def test_the_target_is_matched_and_keeps_the_typed_name(two):
     sources = two({"died": [0, 1, 1]}, {"death": [1, 0, 0]})
     merged = ci.combine(sources, target="death", accept=True)

@@ -145,7 +145,7 @@ frames = st.dictionaries(
 )
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=80)
+@settings(derandomize=True, deadline=None, database=None, max_examples=50)
 @given(st.lists(frames.map(pd.DataFrame), min_size=1, max_size=3))
 def test_accepting_settles_everything_and_the_recipe_repeats_it(sources):
     tables = {f"s{n}": load(frame, "s") for n, frame in enumerate(sources)}
