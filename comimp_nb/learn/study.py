@@ -91,6 +91,8 @@ def make_study(
         raise ComImpError("No row has a value for the target, so there is nothing to learn.")
     weights = np.ones(len(known)) if weights is None else _checked_weights(weights, known)
     codes, classes = _class_codes(target[known]) if classify else (_numbers(target[known]), None)
+    if classes is not None and len(classes) == 1:
+        raise ComImpError(f"The target has one value, {listed(classes)}: one class is too few.")
     y = np.zeros(len(known), codes.dtype)
     y[known] = codes
     return Study(

@@ -122,7 +122,7 @@ class _Case:
             return "it has no row with the target, so it only helps to fill gaps"
         if (people := study.people(self.rows)) < FEWEST_ROWS:
             unit = "row" if people == len(y) else "independent row"
-            return f"it has {counted(people, unit)} with the target, and that takes {FEWEST_ROWS}"
+            return f"it has {counted(people, unit)} with the target, of {FEWEST_ROWS} needed"
         if np.ptp(y) == 0:
             return "all its rows have the same outcome"
         if study.classes is not None:

@@ -22,7 +22,8 @@ def forest_plot(evaluation: Evaluation) -> "Figure":
     import seaborn as sns
     from matplotlib.figure import Figure
 
-    table = evaluation.table
+    # A gain without an interval is too rough to draw.
+    table = evaluation.table.assign(gain=lambda t: t["gain"].where(t["low"].notna()))
     place = np.arange(len(table))
     drawing = Figure(figsize=(6.6, 1.0 + 0.36 * len(table)), layout="constrained")
     axes = drawing.subplots()
@@ -46,9 +47,7 @@ def forest_plot(evaluation: Evaluation) -> "Figure":
         )
     reach = np.nan_to_num(table[["gain", "low", "high"]].abs().max(axis=None)) or 1.0
     axes.set(xlim=(-1.1 * reach, 1.1 * reach), ylim=(len(table) - 0.5, -0.5), ylabel="")
-    axes.set_xlabel(
-        f"← worse    Gain in {evaluation.metric_label}, {evaluation.level:.0%} interval    better →"
-    )
+    axes.set_xlabel(f"Gain in {evaluation.metric_label} from combining (right is better)")
     axes.set_yticks(
         place, [f"{literal(name, 24)} (n = {evaluation.rows[name]:,})" for name in table.index]
     )
@@ -68,11 +67,12 @@ def evaluation_html(evaluation: Evaluation) -> str:
     )
     tables = {evaluation.caption: evaluation.table, **evaluation.details}
     # These classes stop Jupyter from reading a pair of dollar signs as mathematics.
-    return Markup('<div class="tex2jax_ignore mathjax_ignore"><ul>{}</ul>{}{}</div>').format(
+    page = Markup('<div class="tex2jax_ignore mathjax_ignore"><ul>{}</ul>{}{}</div>').format(
         sentences,
         inline(forest_plot(evaluation)),
         Markup("").join(_table(title, table) for title, table in tables.items()),
     )
+    return str(page)
 
 
 def _table(title: str, table: pd.DataFrame) -> Markup:

@@ -74,6 +74,13 @@ def test_a_small_source_gains(cohort):
         predictor.predict_proba(test, "a")
 
 
+@pytest.mark.parametrize("rows", [1, 2, 5])
+def test_a_handful_of_rows_still_gives_probabilities(cohort, logistic, rows):
+    a, b = cohort(rows).assign(y=0), cohort(rows).assign(y=1).drop(columns="x3")
+    risk = ci.combine({"a": a, "b": b}, target="y").fit(logistic).predict_proba(cohort(9), "a")
+    assert np.allclose(risk.sum(axis=1), 1)
+
+
 def test_a_way_that_the_model_cannot_take_gets_no_weight(cohort):
     a, b = (cohort(80, 0.3, base, numeric=True).assign(y=lambda t: np.exp(t.y)) for base in (0, 3))
     predictor = ci.combine({"a": a, "b": b}, target="y").fit(PoissonRegressor())
