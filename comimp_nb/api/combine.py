@@ -4,13 +4,19 @@ import os
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from comimp_nb import align, limits, progress
 from comimp_nb.api.merged import Merged
-from comimp_nb.api.notes import fill_findings
-from comimp_nb.api.sources import RecipeLike, Sources, load_sources, named, settled
-from comimp_nb.errors import ComImpError, ConflictError
+from comimp_nb.api.notes import fill_findings, input_findings
+from comimp_nb.api.sources import (
+    RecipeLike,
+    Sources,
+    agreed,
+    is_partitioned,
+    load_sources,
+    named,
+    settled,
+)
+from comimp_nb.errors import ComImpError
 from comimp_nb.findings import ranked
 from comimp_nb.impute import make_imputer
 from comimp_nb.merge.encoder import Encoder
@@ -31,7 +37,7 @@ def combine(
     reduce_method: str | None = None,
     seed: int | None = None,
     accept: bool = False,
-) -> Merged:
+) -> Any:
     """Line up the columns of several tables, stack their rows and fill the gaps.
 
     Parameters
@@ -53,6 +59,11 @@ def combine(
     accept : bool, default False
         Take the likely matches and the likeliest answer to each conflict, as `suggest` does.
 
+    Returns
+    -------
+    Merged
+        Or, if a source is a Dask DataFrame, a `LazyMerged`.
+
     Raises
     ------
     ComImpError
@@ -71,8 +82,12 @@ def combine(
     given = named(sources)
     protected = [Path(recipe).absolute()] if isinstance(recipe, str | os.PathLike) else []
     with progress.shown():
+        if any(map(is_partitioned, given.values())):
+            from comimp_nb.api.lazy import merge_lazily
+
+            return merge_lazily(given, decided, accept, model, protected)
         tables = load_sources(given, decided)
-        protected += [table.path.absolute() for table in tables.values() if table.path]
+        protected += [table.path for table in tables.values() if table.path]
         return _merge(tables, agreed(tables, decided, accept), model, protected)
 
 
@@ -83,15 +98,14 @@ def suggest(sources: Sources, *, target: str | None = None, recipe: RecipeLike =
     """
     decided = settled(recipe, target=target)
     with progress.shown():
-        return align.plan(load_sources(sources, decided), decided, accept=True).recipe
+        given = named(sources)
+        if any(map(is_partitioned, given.values())):
+            from comimp_nb.api.partitions import Survey
 
-
-def agreed(tables: dict[str, Table], recipe: Recipe, accept: bool) -> align.Plan:
-    """The plan, provided that it leaves no conflict open."""
-    plan = align.plan(tables, recipe, accept=accept)
-    if plan.conflicts:
-        raise ConflictError(plan.conflicts)
-    return plan
+            tables = Survey(given, decided).tables
+        else:
+            tables = load_sources(given, decided)
+        return align.plan(tables, decided, accept=True).recipe
 
 
 def _model(recipe: Recipe, imputer: Any) -> ComImp:
@@ -110,24 +124,11 @@ def _merge(tables: dict[str, Table], plan: align.Plan, model: ComImp, inputs: li
     limits.check_memory(
         f"A table of {rows:,} rows and {len(plan.columns):,} columns", 12 * rows * len(plan.columns)
     )
-    findings = [finding for table in tables.values() for finding in table.findings]
-    frames = []
-    for name, table in tables.items():
-        frame, found = plan.conform(table, name, strict=True)
-        frames.append((name, frame))
-        findings += found
-
     encoder = Encoder(plan)
-    others = encoder.stack_others(frames)
-    source = others[plan.source_column]
-    codes = source.cat.codes.to_numpy()
-    values = encoder.encode(frames)
-    stacked = encoder.assemble(others, encoder.codec.decode(values))
-    findings += [*align.inspect(stacked, source, plan), *plan.findings]
-    del frames, stacked
-
-    given = np.isnan(values)
-    encoder.apply_fixed_fills(values, codes)
+    others, values, findings = encoder.stack(tables)
+    findings += input_findings(tables, encoder, others, values)
+    codes = encoder.codes_of(others)
+    given = encoder.apply_fixed_fills(values, codes)
     model.fit_encoded(encoder.codec, values, codes, encoder.sources)
     merged = Merged(encoder, model, others, values, given, tuple(inputs))
     merged.findings = ranked([*findings, *fill_findings(merged)])

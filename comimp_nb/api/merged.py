@@ -89,7 +89,7 @@ class Merged:
     @property
     def codes(self) -> Array:
         """Each row's source, as its position among the sources."""
-        return self._others[self.plan.source_column].cat.codes.to_numpy()
+        return self.encoder.codes_of(self._others)
 
     @property
     def features(self) -> pd.DataFrame:

@@ -1,19 +1,36 @@
-"""Findings about the fill itself."""
+"""A merge's findings, gathered from each layer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
+from comimp_nb.align import inspect
 from comimp_nb.errors import counted, listed
 from comimp_nb.findings import Finding
+from comimp_nb.impute.rows import Array
+from comimp_nb.merge.encoder import Encoder
 from comimp_nb.merge.estimator import ComImp
 from comimp_nb.merge.onehot import owners
+from comimp_nb.tables import Table
 
 if TYPE_CHECKING:
     from comimp_nb.api.merged import Merged
 
 _MOST_BLOCKS = 5
+
+
+def input_findings(
+    tables: Mapping[str, Table], encoder: Encoder, others: pd.DataFrame, values: Array
+) -> list[Finding]:
+    """What the stacked rows show, what was decided about the columns, and how files were read."""
+    stacked = encoder.assemble(others, encoder.codec.decode(values))
+    return [
+        *inspect(stacked, others[encoder.plan.source_column], encoder.plan),
+        *encoder.plan.findings,
+        *(finding for table in tables.values() for finding in table.findings),
+    ]
 
 
 def fill_findings(merged: "Merged") -> Iterator[Finding]:

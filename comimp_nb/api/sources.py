@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from comimp_nb.errors import ComImpError, listed
+from comimp_nb import align
+from comimp_nb.errors import ComImpError, ConflictError, listed
 from comimp_nb.progress import steps
 from comimp_nb.recipe import Recipe
 from comimp_nb.tables import Table, load
@@ -60,6 +61,19 @@ def settled(recipe: RecipeLike, **settings: Any) -> Recipe:
     if isinstance(given.get("target"), int):
         given["target"] = str(given["target"])  # column names are text from here on
     return replace(recipe or Recipe(), **given)
+
+
+def agreed(tables: dict[str, Table], recipe: Recipe, accept: bool) -> align.Plan:
+    """The plan, provided that it leaves no conflict open."""
+    plan = align.plan(tables, recipe, accept=accept)
+    if plan.conflicts:
+        raise ConflictError(plan.conflicts)
+    return plan
+
+
+def is_partitioned(source: Any) -> bool:
+    """Whether a source comes in parts, as a Dask DataFrame does."""
+    return hasattr(type(source), "to_delayed")
 
 
 def _default_names(items: list[Any]) -> list[str]:

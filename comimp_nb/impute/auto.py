@@ -8,7 +8,7 @@ import numpy as np
 from comimp_nb.impute.gaussian import GaussianImputer
 from comimp_nb.impute.kernel import Effort, Kernel, evenly, regress
 from comimp_nb.impute.primal import Primal, complete, with_ones
-from comimp_nb.impute.rows import Array, Rows, in_threads
+from comimp_nb.impute.rows import Array, Rows, in_threads, sample_size
 
 _SMALL = 150_000  # cells
 _SAMPLE_CELLS = 1_000_000
@@ -52,7 +52,7 @@ class AutoImputer(GaussianImputer):
     A correction learns only from columns that both the donor and the recipient rows hold, and is
     kept for a column only as far as leave-one-out error says that it helps. The fitted imputer
     keeps up to 500 training rows per correction. On a small table, where one outlier can bend a
-    line, such rows also count less in the correlations. With more columns than rows it adds nothing.
+    line, far-out rows count less in the correlations. With more columns than rows it adds nothing.
 
     Parameters
     ----------
@@ -87,7 +87,8 @@ class AutoImputer(GaussianImputer):
 
     def _refine(self, standardised: Rows, ridge: float | None) -> None:
         count, width = standardised.shape
-        if isinstance(self.model_, Primal) and count * width <= _SMALL and count >= _FEWEST_DONORS:
+        small = _FEWEST_DONORS <= count <= min(_SMALL // width, sample_size(width))
+        if small and isinstance(self.model_, Primal):
             self.model_.discount_outliers(standardised.spaced(count), ridge)
 
     def _jobs(self, gaps: dict[int, Array]) -> Iterator[_Job]:

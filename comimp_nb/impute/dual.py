@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from comimp_nb.impute.groups import alike_columns, in_order, split
-from comimp_nb.impute.rows import Array, stride
+from comimp_nb.impute.rows import Array, spread
 from comimp_nb.progress import steps
 
 _RIDGES = np.geomspace(1e-3, 10, 13)  # as shares of the kernel's mean eigenvalue
@@ -93,7 +93,7 @@ class Dual:
         Z = self.training
         columns = scattered.any(axis=0)
         # Columns that judge the ridge stay out of the kernel, or they would predict themselves.
-        probes = Z[:, :: max(stride(Z.shape[1], _PROBE_COLUMNS), 10)]
+        probes = Z[:, spread(Z.shape[1], min(_PROBE_COLUMNS, Z.shape[1] // 10))]
         kernel = Z @ Z.T
         ridge, _ = _ridge_inverse(kernel - probes @ probes.T, probes, self._fixed_ridge)
         for remaining in range(_ROUNDS if columns.any() else 0, -1, -1):
@@ -126,7 +126,7 @@ class Dual:
                 continue
             donors = np.concatenate([members[holder] for holder in holders])
             targets = Z[np.ix_(donors, columns)]
-            probes = targets[:, :: stride(len(columns), _PROBE_COLUMNS)]
+            probes = targets[:, spread(len(columns), _PROBE_COLUMNS)]
             ridge, inverse = _ridge_inverse(kernel[donors][:, donors], probes, self._fixed_ridge)
             weights = inverse @ targets
             values[:, block] = kernel[members[number]][:, donors] @ weights

@@ -9,8 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, reduce
+from threading import Lock
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
@@ -23,6 +25,8 @@ R = TypeVar("R")
 
 _BLOCK_CELLS = 2**18
 _FEWEST_BLOCK_ROWS = 1024
+_GOLDEN = (5**0.5 - 1) / 2
+_IN_CHARGE = Lock()
 
 
 def add(left: Sums, right: Sums) -> Sums:
@@ -37,7 +41,7 @@ class Rows(Protocol):
     def shape(self) -> tuple[int, int]: ...
 
     def spaced(self, most: int) -> Array:
-        """At most `most` evenly spaced rows."""
+        """At most `most` rows, spread over the table."""
 
     def whole(self) -> Array:
         """Every row if they are in memory, otherwise a sample."""
@@ -49,9 +53,20 @@ class Rows(Protocol):
         """The same rows after a row-wise change, made block by block when they are needed."""
 
 
-def stride(rows: int, most: int) -> int:
-    """The step that takes at most `most` of `rows`."""
-    return max(-(-rows // most), 1)
+def spread(rows: int, most: int) -> Array:
+    """At most `most` row numbers, spread over the table.
+
+    Golden-ratio steps follow no period that the data may have, and a smaller choice is always
+    part of a larger one, so one sample fetched from a cluster serves every need.
+    """
+    if rows <= most:
+        return np.arange(rows)
+    return np.unique((np.arange(most) * _GOLDEN % 1 * rows).astype(int))
+
+
+def sample_size(columns: int) -> int:
+    """The most rows that fitting ever asks `spaced` for."""
+    return int(np.clip(4_000_000 // max(columns, 1), 2000, 50_000))
 
 
 @dataclass(frozen=True)
@@ -66,7 +81,10 @@ class ArrayRows:
         return len(self.array), self._changed(self.array[:1]).shape[1]
 
     def spaced(self, most: int) -> Array:
-        return self._changed(self.array[:: stride(len(self.array), most)])
+        most = min(most, sample_size(self.array.shape[1]))
+        if len(self.array) <= most:
+            return self.whole()
+        return self._changed(self.array[spread(len(self.array), most)])
 
     def whole(self) -> Array:
         return self._changed(self.array)
@@ -103,22 +121,33 @@ def in_threads(work: Callable[[T], R], items: Sequence[T], label: str) -> Iterat
     if len(items) < 2:
         yield from map(work, items)
         return
-    threads = min((pool.num_threads for pool in _blas().lib_controllers), default=1)
-    if threads == 1:
-        yield from map(work, steps(items, label))
-        return
-    with single_threaded(), ThreadPoolExecutor(threads) as pool:
-        # In waves, so that results do not pile up and an interruption is felt at once.
-        waves = (items[start : start + 8 * threads] for start in range(0, len(items), 8 * threads))
-        results: Iterable[R] = (result for wave in waves for result in pool.map(work, wave))
-        yield from steps(results, label, len(items))
+    with single_threaded() as threads:
+        if threads == 1:
+            yield from map(work, steps(items, label))
+            return
+        with ThreadPoolExecutor(threads) as pool:
+            # In waves, so that results do not pile up and an interruption is felt at once.
+            size = 8 * threads
+            waves = (items[start : start + size] for start in range(0, len(items), size))
+            results: Iterable[R] = (result for wave in waves for result in pool.map(work, wave))
+            yield from steps(results, label, len(items))
 
 
 @contextmanager
-def single_threaded() -> Iterator[None]:
-    """Keep linear algebra on one thread, which is faster for many small matrices."""
-    with _blas().limit(limits=1):
-        yield
+def single_threaded() -> Iterator[int]:
+    """Keep linear algebra on one thread, and yield how many it had, for the caller to use.
+
+    The setting is the whole process's, so only the first caller changes it; others get 1.
+    """
+    if not _IN_CHARGE.acquire(blocking=False):
+        yield 1
+        return
+    try:
+        threads = min((pool.num_threads for pool in _blas().lib_controllers), default=1)
+        with _blas().limit(limits=1):
+            yield threads
+    finally:
+        _IN_CHARGE.release()
 
 
 @cache

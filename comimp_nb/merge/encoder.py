@@ -9,11 +9,12 @@ import pandas as pd
 
 from comimp_nb.align import Plan
 from comimp_nb.errors import ComImpError, ComImpWarning, listed, unknown
+from comimp_nb.findings import Finding
 from comimp_nb.impute.rows import Array, blocks, in_threads
 from comimp_nb.merge.codec import Codec
 from comimp_nb.merge.door import refuse_infinities
 from comimp_nb.merge.estimator import ComImp
-from comimp_nb.tables import load
+from comimp_nb.tables import Table, load
 
 Frames = Sequence[tuple[str | None, pd.DataFrame]]  # conformed, each with its source
 
@@ -42,7 +43,20 @@ class Encoder:
         )
         self.others = [name for name in plan.columns if name not in features]
 
-    def encode(self, frames: Frames) -> Array:
+    def stack(self, tables: Mapping[str, Table]) -> tuple[pd.DataFrame, Array, list[Finding]]:
+        """Conform and stack the merge's own rows: the other columns, and the features as floats."""
+        frames, findings = [], []
+        for source, table in tables.items():
+            frame, found = self.plan.conform(table, source, strict=True)
+            frames.append((source, frame))
+            findings += found
+        return self._stack_others(frames), self._encode(frames), findings
+
+    def codes_of(self, others: pd.DataFrame) -> Array:
+        """Each stacked row's source, as its position among the sources."""
+        return others[self.plan.source_column].cat.codes.to_numpy()
+
+    def _encode(self, frames: Frames) -> Array:
         """Stack the features in one copy."""
         ends = np.cumsum([len(frame) for _, frame in frames])
         values = np.empty((ends[-1], len(self.codec.names)), order="F")
@@ -71,7 +85,7 @@ class Encoder:
         for finding in findings:
             if finding.severity != "note":
                 warnings.warn(finding.message, ComImpWarning, stacklevel=3)
-        values = self.encode([(source, frame)])
+        values = self._encode([(source, frame)])
         self.apply_fixed_fills(values, self.codes(source, len(values)))
         keeps_index = isinstance(rows, pd.DataFrame) and len(rows) == len(frame)
         return values, rows.index if keeps_index else frame.index
@@ -80,13 +94,18 @@ class Encoder:
         """The source code of each of some rows; -1 for an unknown source."""
         return np.full(rows, -1 if source is None else self.sources.index(source))
 
-    def apply_fixed_fills(self, values: Array, source: Array) -> None:
-        """Fill the gaps whose value the recipe states. These are facts, so models may use them."""
+    def apply_fixed_fills(self, values: Array, source: Array) -> Array:
+        """Fill the gaps whose value the recipe states, and return the gaps as they were.
+
+        These fills are facts, such as no cigarettes for a non-smoker, so models may use them.
+        """
+        given = np.isnan(values)
         for (holder, name), value in self.plan.fixed_fills.items():
             if name in self.codec.names:
                 column = self.codec.names.get_loc(name)
                 rows = self._rows_of(self.plan.fixed_fills, holder, name, source)
-                values[rows & np.isnan(values[:, column]), column] = self.codec.value(column, value)
+                values[rows & given[:, column], column] = self.codec.value(column, value)
+        return given
 
     def fill(self, model: ComImp, values: Array, source: Array) -> None:
         """Fill reduced rows in place, but for empty columns and the gaps that the recipe keeps."""
@@ -104,12 +123,12 @@ class Encoder:
         for cells in kept:
             values[cells] = np.nan
 
-    def stack_others(self, frames: Frames) -> pd.DataFrame:
+    def _stack_others(self, frames: Frames) -> pd.DataFrame:
         """The source column and the columns that are not features, stacked."""
         codes = np.concatenate([self.codes(source, len(frame)) for source, frame in frames])
         columns = {self.plan.source_column: pd.Categorical.from_codes(codes, self.sources)}
         for name in self.others:
-            dtype = _nullable(self.plan.columns[name].dtype)
+            dtype = nullable(self.plan.columns[name].dtype)
             parts = [
                 frame[name] if name in frame else pd.Series(index=frame.index, dtype=dtype)
                 for _, frame in frames
@@ -145,7 +164,7 @@ def _refuse_infinite_target(name: str, frames: Frames) -> None:
             refuse_infinities(frame[[name]].to_numpy(dtype=float), pd.Index([name]), source)
 
 
-def _nullable(dtype: Any) -> Any:
+def nullable(dtype: Any) -> Any:
     """The dtype that can hold the same values and gaps too."""
     if isinstance(dtype, np.dtype) and dtype.kind in "iub":
         return pd.array(np.empty(0, dtype)).dtype
