@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from comimp_nb.align import repeats
-from comimp_nb.align.leaks import giveaways
+from comimp_nb.align.leaks import exact_sum, giveaways
 from comimp_nb.align.plan import Plan
 from comimp_nb.align.profile import sample_rows
 from comimp_nb.errors import counted, listed
@@ -71,7 +71,9 @@ def _leaks(sample: _Sample) -> Iterator[Finding]:
     leaks: dict[str, list[str]] = {}
     for source, block in sample.blocks.items():
         block = block[~np.isnan(block[:, -1])]
-        for place in giveaways(block[:, :-1], block[:, -1], sample.leveled):
+        alone = list(giveaways(block[:, :-1], block[:, -1], sample.leveled))
+        narrow = len(block) > sample.features and not sample.leveled[-1]
+        for place in alone or (exact_sum(block[:, :-1], block[:, -1]) if narrow else []):
             leaks.setdefault(sample.names[place], []).append(source)
     if leaks:
         sources = tuple(dict.fromkeys(source for found in leaks.values() for source in found))

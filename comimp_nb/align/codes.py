@@ -1,7 +1,6 @@
-"""Cells that are not measurements: codes such as 999 for "missing", and text such as <0.5."""
+"""Numbers such as 999 or -9 that stand for a missing value."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,11 @@ import numpy as np
 from comimp_nb.align.draft import Draft, Path, answer
 from comimp_nb.align.profile import Profile
 from comimp_nb.align.spelling import number, token
-from comimp_nb.align.units import conversion, quantity
+from comimp_nb.align.units import quantity
 from comimp_nb.errors import counted, listed
 from comimp_nb.findings import Conflict
 
+_WIDE = 300
 _SMALL = (7, 8, 9)
 _LARGE = [
     int(code)
@@ -21,18 +21,30 @@ _LARGE = [
 ] + [99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
 _HIGH = frozenset([*_SMALL, *_LARGE])
 _LOW = frozenset(-code for code in [1, 2, 3, *_SMALL, *_LARGE])
-# One number, with a word or a mark that qualifies it: <0.5, about 12, 10 or more, 7*, 5 lb.
-_QUALIFIED = re.compile(
-    r"(?i)\s*(?P<before>[<>≤≥~≈]=?|about|approx\.?|ca\.?|under|over)?\s*"
-    r"(?P<digits>-?\d*[.,]?\d+)\s*(?:(?P<after>\+|or more|or less)|[*?!]+|(?P<unit>[^\d\s]\S*))?\s*"
-)
 
 
-def missing_codes(draft: Draft, name: str, profiles: Sequence[Profile]) -> Conflict | None:
-    """One conflict for all the sources in which this column seems to hold a missing code."""
+def missing_codes(draft: Draft, columns: Mapping[str, Sequence[Profile]]) -> list[Conflict]:
+    """A conflict for each numeric column that seems to hold a missing code in some source."""
+    found = {name: _suspects(draft, name, profiles) for name, profiles in columns.items()}
+    found = {name: codes for name, codes in found.items() if codes}
+    # Among thousands of columns, a few long tails end on 99 by chance. Real codes are a habit.
+    if len(columns) > _WIDE and len(found) < 0.01 * len(columns):
+        found = {name: codes for name, codes in found.items() if any(map(_glaring, codes.values()))}
+    return [_conflict(draft, name, codes) for name, codes in found.items()]
+
+
+def _glaring(codes: Mapping[float, int]) -> bool:
+    often = (hits >= (3 if code >= 999 else 8) for code, hits in codes.items())
+    return any(often) or min(codes) <= -99 or max(codes) >= 9999 or 0 in codes
+
+
+def _suspects(
+    draft: Draft, name: str, profiles: Sequence[Profile]
+) -> dict[Profile, dict[float, int]]:
+    """Each source's probable codes in one column, with their counts."""
     suspects = [p for p in profiles if p.high in _HIGH or p.low in _LOW or p.low == 0]
     if not suspects:
-        return None
+        return {}
     never_zero = any(p.low == 0 for p in suspects) and _never_zero(name, profiles)
     found = {}
     for profile in suspects:
@@ -42,7 +54,7 @@ def missing_codes(draft: Draft, name: str, profiles: Sequence[Profile]) -> Confl
         real = draft.rule(profile.source, profile.name).real or ()
         if codes := {code: count for code, count in codes.items() if code not in real}:
             found[profile] = codes
-    return _conflict(draft, name, found) if found else None
+    return found
 
 
 def _conflict(draft: Draft, name: str, found: dict[Profile, dict[float, int]]) -> Conflict:
@@ -140,7 +152,7 @@ def _ends_a_scale(rest: np.ndarray, counts: np.ndarray, codes: np.ndarray, hits:
     scale = len(rest) >= 2 and rest[0] in (0, 1) and (np.diff(rest) == 1).all()
     if not scale or codes[0] - rest[-1] < (2 if 9 in codes else 4) or set(codes) == {8}:
         return False
-    abrupt = counts[-1] >= 8 and counts[-1] >= 0.05 * counts.sum()
+    abrupt = counts[-1] >= max(8, 0.05 * counts.sum()) and (rest[0] == 1 or counts[-1] >= 15)
     return bool(
         (abrupt or (9 in codes and rest[-1] <= 2 and hits > 1)) and 4 * hits <= counts.sum()
     )
@@ -164,99 +176,12 @@ def _below(
     stride = rest[min(len(rest) - 1, 3)] - rest[0]
     gap = least - code
     if code <= -7:
-        return bool(gap > stride and (hits.sum() >= 3 or gap > span / 3 or gap > 3 * stride))
+        if hits.sum() >= 3 or span > 200 or (gap > 6 * stride and counts.sum() >= 20):
+            return True
+        # Once or twice, it may just be the low end of a variable that can be negative.
+        known = np.concatenate([np.repeat(rest, np.minimum(counts, 100)), usual])
+        return bool(known.mean() - code > (4 + 4 / np.sqrt(len(known))) * known.std())
     # -1 follows 0 on a scale or in a difference; as a code it stands apart or piles up.
-    apart = gap > 2 * stride and counts.sum() >= 10
+    apart = gap > (2 if hits.sum() >= 3 else 10) * stride and counts.sum() >= 10
     piled = len(rest) > 10 and hits[-1] >= 10 and hits[-1] > 4 * counts[:3].max()
     return bool(apart or piled)
-
-
-def odd_cells(draft: Draft, name: str, profiles: Sequence[Profile]) -> Conflict | None:
-    """The conflict over text in a column that is otherwise measurements."""
-    mixed = [profile for profile in profiles if profile.parsed and profile.parsed.odd]
-    if not mixed or not _measured(draft, name, mixed, profiles):
-        return None
-    cells = {profile: profile.parsed.odd for profile in mixed if profile.parsed}
-    every = list(dict.fromkeys(cell for odd in cells.values() for cell in odd))
-    units = {cell: draft.unit(profile) for profile, odd in cells.items() for cell in odd}
-    inside = {cell: _number_inside(cell, units[cell], name) for cell in every}
-    listed_gaps = draft.column(name).missing or ()
-
-    def gaps(cells: list[str]) -> dict[Path, Any]:
-        return {("column", name, "missing"): [*listed_gaps, *cells]} if cells else {}
-
-    answers = [
-        answer("These mean missing", gaps(every)),
-        answer("The column is text: keep it as written", {("column", name, "kind"): "text"}),
-    ]
-    if any(value is not None for value in inside.values()):
-        keys = gaps([cell for cell in every if inside[cell] is None])
-        for profile, odd in cells.items():
-            if numbers := {cell: inside[cell] for cell in odd if inside[cell] is not None}:
-                keys |= draft.recoding(profile, numbers)
-        answers.insert(0, answer("Use the number in each cell (or write your own)", keys))
-    elif sum(map(_has_digit, every)) > 5:
-        answers.reverse()  # so many values are not to be thrown away unasked
-    places = "; ".join(f"{listed(odd)} in {profile.source!r}" for profile, odd in cells.items())
-    message = f"{name!r} holds numbers, but these cells are not numbers: {places}."
-    return Conflict("odd_cells", message, name, tuple(p.source for p in mixed), tuple(answers))
-
-
-def _has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))
-
-
-def _measured(draft: Draft, name: str, mixed: list[Profile], profiles: Sequence[Profile]) -> bool:
-    """Tell measurements with stray text from levels such as 1, 2, 2b, and from ticket numbers."""
-    stated = draft.column(name).kind in ("float", "integer")
-    if stated or any(draft.step(p.source, p.name).computes for p in mixed):
-        return True
-    numbers = [p.numbers or p for p in profiles]
-    numbers = [p for p in numbers if p.numeric]
-    odd = {cell: n for p in mixed if p.parsed for cell, n in p.parsed.odd.items()}
-    if not numbers:
-        return any(_is_ambiguous(cell) for cell in odd)
-    if _graded(numbers, odd):
-        return False
-    # Where all of one source's cells are ranges, it is a number against classes.
-    if any(p.numbers and not p.numbers.numeric and p.distinct > 1 for p in mixed):
-        return all(map(_is_ambiguous, odd))
-    unit = draft.unit(mixed[0])
-    stray = [cell for cell in odd if _number_inside(cell, unit, name) is None]
-    rows = sum(len(p.series) for p in numbers)
-    few = len(stray) <= 3 and len(stray) <= max(p.distinct for p in numbers)
-    return few or (sum(odd[cell] for cell in stray) <= 0.05 * rows and len(stray) <= 50)
-
-
-def _graded(numbers: Sequence[Profile], odd: Iterable[str]) -> bool:
-    """Whether a few numbers are the steps of a scale, of which the odd cells are further steps."""
-    if any(re.search(r"(?i)\d[.,]\d|about|approx|[~≈]", cell) for cell in odd):
-        return False
-    values = np.unique(np.concatenate([profile.sample for profile in numbers]))
-    if len(values) > 12:
-        return False
-    if values[0] <= 3 and values[-1] <= 12 and (values % 1 == 0).all():
-        return True
-    repeated = sum(profile.count for profile in numbers) >= 5 * len(values)
-    marks = [found for cell in odd if (found := _QUALIFIED.fullmatch(cell))]
-    if (np.diff(values) == 1).all() and (repeated or any(found["after"] for found in marks)):
-        return True
-    return repeated and not any(found["before"] for found in marks)
-
-
-def _is_ambiguous(cell: str) -> bool:
-    return bool(re.fullmatch(r"\s*-?\d{1,3},\d{3}\s*", cell))
-
-
-def _number_inside(cell: str, unit: str | None = None, name: str = "") -> int | float | None:
-    """The number in a cell such as <0.5, about 12 or 1,234, in the unit of the other cells."""
-    found = _QUALIFIED.fullmatch(cell)
-    if not found:
-        return None
-    digits = found["digits"]
-    value = float(digits.replace(",", "" if _is_ambiguous(digits) else "."))
-    if found["unit"]:
-        if not (change := unit and conversion(found["unit"], unit, name)):
-            return None
-        value = float(f"{value * change[0] + change[1]:.10g}")
-    return number(token(value))

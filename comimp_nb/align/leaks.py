@@ -81,3 +81,15 @@ def _purity(feature: np.ndarray, outcome: np.ndarray) -> float:
     if errors < max(5, len(levels)):
         return 0.0
     return float(1 - (len(outcome) - table.max(axis=1).sum()) / errors)
+
+
+def exact_sum(values: np.ndarray, target: np.ndarray) -> list[int]:
+    """The columns of which a numeric target is an exact weighted sum, such as a score's parts."""
+    places = np.flatnonzero(np.isnan(values).mean(axis=0) < 0.1)
+    rows = np.column_stack([values[:, places], target])
+    rows = rows[np.isfinite(rows).all(axis=1)]
+    if not 1 < len(places) <= min(len(rows) // 5, 100) or len(np.unique(target)) < 10:
+        return []
+    links = np.nan_to_num(np.corrcoef(rows, rowvar=False))
+    weights = np.linalg.solve(links[:-1, :-1] + 1e-9 * np.eye(len(places)), links[:-1, -1])
+    return places[np.abs(weights) > 0.01].tolist() if weights @ links[:-1, -1] > 0.9995 else []

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from comimp_nb import limits, progress
-from comimp_nb.align import codes, coding, fills, kinds, levels, notes, roles, scales
+from comimp_nb.align import cells, codes, coding, fills, kinds, levels, notes, roles, scales
 from comimp_nb.align.column import Column
 from comimp_nb.align.convert import Step
 from comimp_nb.align.draft import Draft, Path, answer, path
@@ -73,12 +73,15 @@ class _Review:
         self.empty: list[str] = []
         self.inferred: dict[str, str] = {}
         self.optional: list[Conflict] = []
+        self._numbers: dict[str, list[Profile]] = {}
         self._measured: dict[str, list[Profile]] = {}
         with draft.batched():
             for name in draft.members:
                 self._decide_certain(name)
         for name in progress.steps(draft.members, "Lining up columns"):
             self.columns[name] = self._column(name)
+        # Codes come first: once they are gaps, a column's other conflicts may look different.
+        self.conflicts[:0] = codes.missing_codes(draft, self._numbers)
         self.conflicts += scales.hidden_units(draft, self._measured)
         self.conflicts = _without_repeats(self.conflicts)
 
@@ -104,7 +107,7 @@ class _Review:
             if conflict := scales.declared_units(draft, name, profiles):
                 self.conflicts.append(conflict)
             return
-        if _numbers_are_levels(draft, profiles) and not codes.odd_cells(draft, name, profiles):
+        if _numbers_are_levels(draft, profiles) and not cells.odd_cells(draft, name, profiles):
             draft.worded.add(name)
             profiles = draft.profiles(name)
         if draft.column(name).kind == "text" or self._role(name, profiles)[0] not in _MODELLED:
@@ -135,7 +138,7 @@ class _Review:
         if not profiles:
             self.empty.append(name)
         may_measure = role in _MODELLED or reason == roles.TOO_MANY
-        if may_measure and (conflict := codes.odd_cells(draft, name, profiles)):
+        if may_measure and (conflict := cells.odd_cells(draft, name, profiles)):
             self.conflicts.append(conflict)
             role, reason = (role, "") if role in _MODELLED else ("feature", "")
             profiles = [profile.numbers or profile for profile in profiles]
@@ -151,8 +154,7 @@ class _Review:
         """Look for conflicts in one column, and return the profiles that decide its type."""
         draft = self.draft
         numbers = [profile for profile in profiles if profile.numeric]
-        if missing := codes.missing_codes(draft, name, numbers):
-            self.conflicts.append(missing)
+        self._numbers[name] = numbers
         if len(profiles) == 1:
             return profiles
         if conflicts := coding.coding_conflicts(draft, name, profiles):

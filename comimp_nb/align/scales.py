@@ -184,7 +184,7 @@ def hidden_units(draft: Draft, columns: Mapping[str, Sequence[Profile]]) -> list
         _conflict(draft, name, profile, usual, change)
         for name, profile, usual, change, pair in suspects
         if (change.firm or pair in converting or not (change.faint or pair in differing))
-        and not (by_chance and not units.quantity(name) and 1e-3 < change.factor < 1e3)
+        and not (by_chance and not units.quantity(name) and 1e-5 < change.factor < 1e5)
     ]
 
 

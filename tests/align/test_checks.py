@@ -73,6 +73,12 @@ def test_a_leak_comes_first(rng, merge, target, disguise):
     assert (first.kind, first.severity, first.columns) == ("leak", "warning", ("z",))
 
 
+def test_a_target_that_is_the_sum_of_some_features_is_a_leak(rng, merge):
+    parts = noise(rng, "pqrs")
+    merged = merge({"a": parts.assign(y=parts["p"] + parts["q"] - parts["s"])}, target="y")
+    assert finding(merged, "leak").columns == ("p", "q", "s")
+
+
 def test_thin_overlap_and_columns_never_seen_together(rng, merge):
     merged = merge({"a": noise(rng, "spqrt"), "b": noise(rng, "svwxz")})
     assert finding(merged, "low_overlap").severity == "warning"
