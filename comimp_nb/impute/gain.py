@@ -32,7 +32,7 @@ class GainImputer(StandardisedImputer):
     ----------
     n_steps : int, default=600
         Training steps, each on 128 rows.
-    alpha : float, default=10.0
+    alpha : float, default=100.0
         The weight of the reconstruction error beside the adversarial loss.
     hint_rate : float, default=0.9
         The share of the cells whose origin the discriminator is told.
@@ -48,7 +48,7 @@ class GainImputer(StandardisedImputer):
     def __init__(
         self,
         n_steps: int = 600,
-        alpha: float = 10.0,
+        alpha: float = 100.0,
         hint_rate: float = 0.9,
         hide: float = 0.3,
         max_rows: int = 50_000,
@@ -73,6 +73,8 @@ class GainImputer(StandardisedImputer):
         values, observed = np.nan_to_num(X).astype(np.float32), ~np.isnan(X)
         generator, discriminator = Network(X.shape[1], draw), Network(X.shape[1], draw)
         improve_generator, improve_discriminator = Adam(generator), Adam(discriminator)
+        # Every input weight moves by about the rate, so a wide layer needs a lower one.
+        first_rate = LEARNING_RATE * min(1.0, (100 / X.shape[1]) ** 0.5)
         for step in progress.steps(range(self.n_steps), "GAIN"):
             rows = draw.integers(len(X), size=BATCH)
             x, seen = values[rows], observed[rows]
@@ -82,7 +84,7 @@ class GainImputer(StandardisedImputer):
             slopes = gradients(
                 generator, discriminator, x, seen, shown, hint, NOISE * noise, self.alpha
             )
-            rate = LEARNING_RATE * (1 - step / self.n_steps)
+            rate = first_rate * (1 - step / self.n_steps)
             improve_generator(slopes[0], rate)
             improve_discriminator(slopes[1], rate)
         self.generator_ = generator

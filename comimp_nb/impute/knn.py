@@ -47,7 +47,7 @@ class KNNImputer(StandardisedImputer):
 
     def seconds(self, rows: int, columns: int, gappy_columns: int) -> float:
         pairs = rows * min(rows, self.max_rows)
-        return pairs * (2e-8 + 2e-10 * columns + 3e-9 * gappy_columns) + 3e-4 * gappy_columns
+        return pairs * (3e-8 + 2e-10 * columns + 5e-9 * gappy_columns) + 3e-4 * gappy_columns
 
     def _learn_standard(self, X: Array, rng: np.random.RandomState) -> None:
         check_settings(self, counts=["n_neighbors"])

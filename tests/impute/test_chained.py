@@ -10,12 +10,12 @@ from comimp_nb import progress
 
 
 def plain_chain(X, regress, rounds, noise=None):
-    """Start from the means; take the columns from least to most gappy; repeat."""
+    """Start from the means; predict each column from the others in turn; repeat."""
     gaps = np.isnan(X)
     mean, scale = np.nanmean(X, axis=0), np.nanstd(X, axis=0)
     Z = np.where(gaps, 0, (X - mean) / scale)
     for _ in range(rounds):
-        for j in np.argsort(gaps.sum(axis=0), kind="stable"):
+        for j in range(X.shape[1]):
             if gaps[:, j].any():
                 others, seen = np.delete(Z, j, axis=1), ~gaps[:, j]
                 model = regress(others[seen], Z[seen, j])
@@ -64,6 +64,17 @@ def test_mice_does_not_diverge_on_whole_missing_columns():
     X[:260, [0, 4, 7]] = X[260:400, [2, 5, 8]] = X[400:, [3, 6, 7]] = np.nan
     error = (ci.impute.MiceImputer(max_iter=10).fit_transform(X) - truth) / truth.std(axis=0)
     assert np.sqrt(np.mean(error[np.isnan(X)] ** 2)) < 0.9
+
+
+def test_columns_that_are_missing_together_do_not_feed_each_other():
+    rng = np.random.default_rng(0)
+    truth = rng.normal(size=(600, 1)) + rng.normal(size=(600, 3))
+    truth = np.hstack([truth, np.eye(3)[np.digitize(truth[:, 0] + truth[:, 1], [-1, 1])]])
+    X = truth.copy()
+    X[:400, 3:] = X[400:, 2] = np.nan
+    filled = ci.impute.MiceImputer(max_iter=10).fit_transform(X)
+    line = np.linalg.lstsq(X[:400, :2], X[:400, 2])[0]
+    assert np.abs(filled[400:, 2] - X[400:, :2] @ line).mean() < 0.1
 
 
 def test_a_table_too_wide_to_chain_is_refused_at_once():
