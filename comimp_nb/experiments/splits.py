@@ -88,10 +88,20 @@ def cut(
     labels = np.arange(len(data.X)) if data.groups is None else data.groups
     units, unit = np.unique(labels, return_inverse=True)
     count = len(units)
-    place = (rng.permutation(count) + 0.5) / count if exact else rng.random(count)
-    edges = np.cumsum(np.outer(shares, [1 - test, test]))
-    part = np.searchsorted(edges[:-1], place[unit], side="right")
+    if exact:
+        part = np.repeat(np.arange(2 * len(shares)), _sizes(count, shares, test))
+        part = part[rng.permutation(count)][unit]
+    else:
+        edges = np.cumsum(np.outer(shares, [1 - test, test]))
+        part = np.searchsorted(edges[:-1], rng.random(count)[unit], side="right")
     return Split.lacking(data, part // 2, part % 2 == 1, lacks)
+
+
+def _sizes(count: int, shares: Sequence[float], test: float) -> Array:
+    """Each source's training and test size. As in `train_test_split`, an odd row goes last."""
+    sources = np.diff((np.cumsum(shares) * count + 1e-9).astype(int), prepend=0)
+    training = (sources * (1 - test) + 1e-9).astype(int)
+    return np.column_stack([training, sources - training]).ravel()
 
 
 def hide(
