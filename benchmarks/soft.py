@@ -1,31 +1,14 @@
 """SoftImputer beside fancyimpute's SoftImpute: time, and how far their fills differ."""
 
-import sys
 from collections.abc import Iterator
-from types import ModuleType
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from common import data_folder, fashion_mnist, show, timed
+from peers import soft_impute
 from sklearn.preprocessing import minmax_scale
-from sklearn.utils import check_array
 
 from comimp_nb.impute.soft import SoftImputer
-
-
-def fancy_soft_impute() -> Any:
-    """Import fancyimpute 0.7.0, installed with --no-deps, under today's scikit-learn."""
-    for name in ("cvxpy", "knnimpute"):  # only its other solvers need these
-        sys.modules[name] = ModuleType(name)
-    vars(sys.modules["knnimpute"]).update(knn_impute_few_observed=0, knn_impute_with_argpartition=0)
-    from fancyimpute import soft_impute, solver
-
-    def checked(X: np.ndarray, force_all_finite: bool) -> np.ndarray:
-        return check_array(X, ensure_all_finite=force_all_finite)
-
-    soft_impute.check_array = solver.check_array = checked
-    return soft_impute.SoftImpute(verbose=False)
 
 
 def tables() -> Iterator[tuple[str, np.ndarray]]:
@@ -47,8 +30,7 @@ def with_gaps(truth: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def compare(X: np.ndarray) -> dict[str, float]:
-    peer = fancy_soft_impute()
-    theirs, expected = timed(lambda: peer.fit_transform(X))
+    theirs, expected = timed(lambda: soft_impute(X))
     ours, filled = timed(lambda: SoftImputer().fit_transform(X))
     return {
         "fancyimpute, s": theirs,

@@ -70,7 +70,7 @@ class SoftImputer(BaseImputer):
 
     def seconds(self, rows: int, columns: int, gappy_columns: int) -> float:
         side = min(rows, columns)
-        return self.max_iter * rows * columns * (side + 60) / 1e10
+        return self.max_iter * rows * columns * (side + 60) / 4e10
 
     def _solve(self, X: Array) -> "_Summary":
         check_settings(self, positive=["shrinkage"], counts=["max_iter"], not_negative=["tol"])
