@@ -29,6 +29,8 @@ def coding_conflicts(draft: Draft, name: str, profiles: Sequence[Profile]) -> li
         return _against_classes(draft, name, numbers, classes)
     if min(profile.distinct for profile in profiles) > _CODES:
         return []
+    if numbers and (conflict := _flag_against_amount(draft, name, numbers)):
+        return [conflict]
     usual = max(profiles, key=lambda profile: min(profile.distinct, 2))
     if usual.distinct == 2:
         usual = next((p for p in profiles if (p.low, p.high, p.distinct) == (0, 1, 2)), usual)
@@ -37,6 +39,27 @@ def coding_conflicts(draft: Draft, name: str, profiles: Sequence[Profile]) -> li
         usual = next((p for p in profiles if _recoded_to_binary(p, usual)), usual)
     suspects = [p for p in profiles if p is not usual and _recoded(draft, name, p, usual, profiles)]
     return [_codes_conflict(draft, name, profile, usual) for profile in suspects]
+
+
+def _flag_against_amount(draft: Draft, name: str, profiles: list[Profile]) -> Conflict | None:
+    """Whether someone smokes in one source, and how much in another."""
+    amounts = [p for p in profiles if p.distinct > _CODES and p.size > 1]
+    flags = [p for p in profiles if amounts and (p.low, p.high, p.distinct) == (0, 1, 2)]
+    flags = [profile for profile in flags if _common(profile, 10) and not _vouched(draft, profile)]
+    if not flags:
+        return None
+    real = {where: v for p in flags for where, v in draft.adding(p, "real", [0, 1]).items()}
+    return Conflict(
+        "number_or_class",
+        f"{name!r} is 0 or 1 in {listed(p.source for p in flags)}, but runs from "
+        f"{amounts[0].low:g} to {amounts[0].high:g} in {amounts[0].source!r}.",
+        name,
+        tuple(profile.source for profile in (*flags, *amounts)),
+        (
+            draft.apart(name, amounts if profiles[0] in flags else flags),
+            answer("0 and 1 are amounts too: keep them as they are", real),
+        ),
+    )
 
 
 def _recoded_to_binary(binary: Profile, graded: Profile) -> bool:

@@ -18,6 +18,7 @@ from comimp_nb.findings import Answer, Conflict, ranked
 from comimp_nb.recipe import ReadOptions, Recipe
 from comimp_nb.recipe.recipe import keys_of
 from comimp_nb.tables import Table
+from comimp_nb.tables.numbers import NUMBER_GAPS
 
 # An answer can uncover a conflict, as when text becomes numbers in another unit, but not forever.
 _ROUNDS = 8
@@ -103,6 +104,11 @@ class _Review:
     def _decide_certain(self, name: str) -> None:
         draft = self.draft
         profiles = draft.profiles(name)
+        if any(profile.numeric for profile in profiles):
+            for blank in [profile for profile in profiles if _only_gap_words(profile)]:
+                keys = draft.adding(blank, "missing", list(blank.counts))
+                draft.decide(keys, dict.fromkeys(keys, "words for a gap, in a column of numbers"))
+                profiles.remove(blank)
         if all(profile.numeric for profile in profiles):
             if conflict := scales.declared_units(draft, name, profiles):
                 self.conflicts.append(conflict)
@@ -195,6 +201,11 @@ class _Review:
             left,
             {source: _routes(draft, source) for source in draft.tables},
         )
+
+
+def _only_gap_words(profile: Profile) -> bool:
+    words = profile.counts if profile.textual else {}
+    return bool(words) and all(word.strip().lower() in NUMBER_GAPS for word in words)
 
 
 def _numbers_are_levels(draft: Draft, profiles: Sequence[Profile]) -> bool:

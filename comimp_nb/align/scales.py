@@ -4,8 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from comimp_nb.align import units
 from comimp_nb.align.draft import Draft, Path, answer, path
 from comimp_nb.align.profile import Profile
@@ -96,7 +94,14 @@ def rescaling(name: str, ours: Profile, theirs: Profile) -> Rescaling | None:
     # Three or four values of a skewed column can lie anywhere.
     if min(ours.sized, theirs.sized) < 8 and abs(shift) < max(12 * error, math.log(50)):
         return None
+    if min(ours.low, theirs.low) >= 0 and _percent_and_share(ours, theirs) and abs(shift) > 3.5:
+        return Rescaling(100.0 if shift > 0 else 0.01, meaning="shares and percentages", firm=True)
     return _unnamed(shift, error, _alike(ours, theirs), vetted=bool(known and known.units))
+
+
+def _percent_and_share(first: Profile, second: Profile) -> bool:
+    share, percent = sorted((first, second), key=lambda profile: profile.high)
+    return share.high <= 1 < 5 < percent.high <= 100 and not share.whole
 
 
 def _alike(ours: Profile, theirs: Profile) -> float:
@@ -143,11 +148,13 @@ def _unnamed(shift: float, error: float, unlike: float, vetted: bool) -> Rescali
     size, error = abs(shift), min(error, 0.1)
     power = min(_POWERS, key=lambda power: abs(math.log(power) - size))
     miss = abs(math.log(power) - size)
-    if power >= 100 and unlike < 0.5 and miss < 0.08 * math.log(power) + 2 * error:
+    # Laboratory factors such as 88 lie near 100, so that one must fit closely.
+    slack = 0.06 if power == 100 else 0.08 * math.log(power)
+    if power >= 100 and unlike < 0.5 and miss < slack + 2 * error:
         return Rescaling(towards(power), firm=power >= 1e4 or (unlike < 0.1 and miss < 0.1))
     if vetted or unlike > 0.1:
         return None
-    if miss < 0.1 + 2 * error:
+    if power == 10 and miss < 0.1 + 2 * error:
         return Rescaling(towards(power))
     for factor, meaning in _COMMON.items():
         if abs(math.log(factor) - size) < 0.01 + 2 * error < 0.03 * factor:
@@ -174,7 +181,7 @@ def hidden_units(draft: Draft, columns: Mapping[str, Sequence[Profile]]) -> list
                 draft.unit(profile) and draft.unit(usual)
             ):
                 continue
-            elif change := rescaling(name, profile, usual):
+            elif change := rescaling(name, profile, usual) or _of_percent(draft, profile, usual):
                 suspects.append((name, profile, usual, change, pair))
             elif name != draft.recipe.target and _shifted(profile, usual):
                 differing.add(pair)
@@ -186,6 +193,14 @@ def hidden_units(draft: Draft, columns: Mapping[str, Sequence[Profile]]) -> list
         if (change.firm or pair in converting or not (change.faint or pair in differing))
         and not (by_chance and not units.quantity(name) and 1e-5 < change.factor < 1e5)
     ]
+
+
+def _of_percent(draft: Draft, ours: Profile, theirs: Profile) -> Rescaling | None:
+    """Declared percentages beside shares, which shows in however few rows."""
+    larger = max(ours, theirs, key=lambda profile: profile.high)
+    if _percent_and_share(ours, theirs) and units.usual(draft.unit(larger) or "") == "%":
+        return Rescaling(0.01 if larger is ours else 100.0, meaning="shares and %", firm=True)
+    return None
 
 
 def _reference(draft: Draft, profiles: Sequence[Profile]) -> Profile:
@@ -210,12 +225,12 @@ def _shifted(ours: Profile, theirs: Profile) -> bool:
 def _conflict(
     draft: Draft, name: str, profile: Profile, usual: Profile, change: Rescaling
 ) -> Conflict:
-    ours, theirs = (float(np.median(p.sample[p.sample != 0])) for p in (profile, usual))
+    ours, theirs = (float(f"{math.exp(p.size):.3g}") for p in (profile, usual))
     keys = {path(profile, "factor"): _plain(change.factor)}
     if change.offset:
         keys[path(profile, "offset")] = _plain(change.offset)
     meaning = f" ({change.meaning})" if change.meaning else ""
-    apart = f"a factor of {max(change.factor, 1 / change.factor):,.6g}"
+    apart = f"a factor of {float(f'{max(change.factor, 1 / change.factor):.4g}'):,.10g}"
     answers = [
         answer(f"Convert {profile.source!r}: {formula(change.factor, change.offset)}", keys),
         answer("The unit is the same, and the difference real", {path(profile, "factor"): 1}),
@@ -223,8 +238,8 @@ def _conflict(
     # A factor that only the medians suggest would invent values, so it is never the likeliest.
     answers.insert(0 if change.meaning == _MEASURED else 2, draft.apart(name, [profile]))
     message = (
-        f"{name!r} seems to be in different units: its median is {theirs:,.6g} in "
-        f"{usual.source!r} and {ours:,.6g} in {profile.source!r}, which {apart}{meaning} "
+        f"{name!r} seems to be in different units: a typical value is {theirs:,.10g} in "
+        f"{usual.source!r} and {ours:,.10g} in {profile.source!r}, which {apart}{meaning} "
         "would explain."
     )
     return Conflict("unit", message, name, (usual.source, profile.source), tuple(answers))

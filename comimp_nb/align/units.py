@@ -118,7 +118,7 @@ _QUANTITIES = {
     "albumin": _PROTEIN,
     "protein": Quantity(("g/dl", "g/l")),
     "hemoglobin": _PROTEIN,
-    "sodium": Quantity(),
+    "hba1c": Quantity(("%", "mmol/mol"), never_zero=True),
     "systolic": _VITAL,
     "diastolic": _VITAL,
     "pressure blood": Quantity(("mmhg", "kpa"), never_zero=True),
@@ -184,6 +184,9 @@ def conversion(unit: str, wanted: str, name: str) -> tuple[float, float] | None:
     unit, wanted = usual(unit), usual(wanted)
     if unit == wanted:
         return 1.0, 0.0
+    if {unit, wanted} == {"%", "mmol/mol"} and quantity(name) is _QUANTITIES["hba1c"]:
+        # The equation that links the NGSP and IFCC scales.
+        return (0.09148, 2.152) if wanted == "%" else (10.931, -23.524)
     if unit not in _UNITS or wanted not in _UNITS:
         return None
     (_, dimension, size), (_, wanted_dimension, wanted_size) = _UNITS[unit], _UNITS[wanted]

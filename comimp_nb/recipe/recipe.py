@@ -143,10 +143,11 @@ class Recipe:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the recipe as commented TOML."""
-        if Path(path).suffix.lower() != ".toml":
-            # This also keeps a slip of the hand from replacing a table with its recipe.
-            raise ComImpError(f"A recipe is saved as a .toml file, not as {str(path)!r}.")
-        with atomic_path(Path(path)) as temporary:
+        file = Path(path).expanduser()
+        if file.suffix.lower() != ".toml" and file.exists():
+            # A slip of the hand must not replace a table with its recipe.
+            raise ComImpError(f"{str(path)!r} exists and is not a recipe. Save to a .toml file.")
+        with atomic_path(file) as temporary:
             Path(temporary).write_text(self.to_toml(), encoding="utf-8")
 
     def to_toml(self) -> str:

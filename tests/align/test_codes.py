@@ -100,3 +100,8 @@ def test_one_code_in_very_many_columns_is_one_conflict(stopped, rng):
 def test_wide_counts_with_long_tails_do_not_stop(rng):
     counts = rng.negative_binomial(0.3, 1 / (1 + rng.lognormal(2, 2, 4000)), (2, 100, 4000))
     assert not ci.suggest([pd.DataFrame(half).add_prefix("gene") for half in counts]).sources
+
+
+def test_a_source_with_only_words_for_a_gap_has_no_values(two, merge):
+    merged = merge(two({"x": [1.5, 2.5]}, {"x": ["NA", "?"]}))
+    assert merged.X["x"].tolist() == [1.5, 2.5, 2, 2]

@@ -138,6 +138,11 @@ def test_a_target_that_cannot_be_mapped_never_becomes_a_feature(two, stopped):
     assert merged.data["y_b"].tolist()[10:] == ["red", "blue"] * 5
 
 
+def test_a_flag_against_an_amount_stops(two, stopped):
+    (conflict,) = stopped(two({"smoking": [0, 1] * 20}, {"smoking": range(40)}))
+    assert conflict.kind == "number_or_class"
+
+
 def test_a_feature_coded_differently_stops_too(two, stopped):
     assert stopped(two({"sex": [0, 1] * 20}, {"sex": [1, 2] * 20}))
 

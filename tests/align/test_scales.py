@@ -14,6 +14,7 @@ import comimp_nb as ci
         ("temp (°C)", "Temp (F)", 98.6, 37),
         ("glucose (mg/dL)", "glucose [mmol/L]", 5.0, 90.08),
         ("creatinine_mg_dl", "Creatinine (µmol/L)", 88.4, 1.0),
+        ("HbA1c (%)", "hba1c (mmol/mol)", 53.0, 7.0),
         ("age (years)", "age_months", 18, 1.5),
         ("dose (mg)", "Dose (milligrams)", 5.0, 5),
     ],
@@ -69,6 +70,18 @@ def test_an_undeclared_unit_stops_and_is_converted_on_request(
 def test_the_conflict_names_the_factor(two, stopped):
     sources = two({"creatinine": [0.8, 1.0, 0.9]}, {"creatinine": [70, 90, 80]})
     assert "88.4" in stopped(sources)[0].message
+
+
+def test_percentages_beside_shares_stop(two, stopped):
+    sources = two({"share": ["12%", "40%"]}, {"share": [0.2, 0.5]})
+    assert stopped(sources)
+    assert ci.combine(sources, accept=True).X["share"].tolist() == [12, 40, 20, 50]
+
+
+def test_a_factor_that_no_unit_explains_is_not_applied_unasked(two, stopped, rng):
+    sources = two({"v": rng.normal(1, 0.1, 200)}, {"v": rng.normal(85, 8.5, 200)})
+    assert stopped(sources)
+    assert list(ci.combine(sources, accept=True).X) == ["v", "base", "v_b"]
 
 
 def test_the_odd_source_out_is_the_one_converted(rng):

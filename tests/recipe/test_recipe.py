@@ -140,6 +140,7 @@ def test_files(tmp_path, monkeypatch):
     recipe.save(tmp_path / "merge.toml")
     assert (tmp_path / "merge.toml").read_text("utf-8").startswith("format = 1\n")
     assert ci.Recipe.load(tmp_path / "merge.toml") == recipe
+    (tmp_path / "clinic.csv").write_text("x\n1\n")
     with pytest.raises(ci.ComImpError, match=r"\.toml"):
         recipe.save(tmp_path / "clinic.csv")
     with pytest.raises(ci.ComImpError, match="Cannot read"):
