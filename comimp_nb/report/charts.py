@@ -30,6 +30,11 @@ class Chart:
     ticks: tuple[str, ...]
     discrete: bool
 
+    @property
+    def wordy(self) -> bool:
+        """Whether the bins' names are too long to stand side by side."""
+        return self.discrete and max(map(len, self.ticks)) * len(self.ticks) > 26
+
 
 def charts(groups: Mapping[str, pd.Series], private: bool = False) -> list[Chart]:
     """One chart for the groups that hold numbers, and one for those that hold levels.
@@ -73,19 +78,24 @@ def _bin_numbers(samples: dict[str, pd.Series], private: bool) -> _Binned:
         tallies = [np.bincount(place, minlength=len(distinct)) for place in places]
         return tallies, tuple(map(number, distinct)), True
 
-    # Tails are folded into the end bins, so that one outlier does not flatten the rest.
+    # The tails of a private chart fall into its end bins.
     low, high = np.quantile(pooled, [0.01, 0.99] if private else [0, 1])
-    bins = BINS
-    if (distinct == distinct.round()).all():
+    whole = (distinct == distinct.round()).all() and np.abs(distinct).max() < 2**50
+    if low >= 0 and np.quantile(pooled, 0.75) - low < (high - low) / 8 and len(distinct) > BINS:
+        # Laboratory values are often so skewed that a plain axis would show one bar.
+        shift = 0 if low > 0 else distinct[1]
+        edges = np.geomspace(low + shift, high + shift, BINS + 1) - shift
+        middle = f"{number(edges[BINS // 2])} (log)"
+    elif whole:
         # Whole numbers need bins of whole width, or the bars form a comb.
         low, high = np.floor(low), np.ceil(high)
         width = np.ceil((high - low + 1) / BINS)
-        bins = int(np.ceil((high - low + 1) / width))
+        edges, middle = np.arange(low, high + width + 1, width), number((low + high) / 2)
     else:
-        width = (high - low) / BINS or 1.0
-    places = (np.clip((sample - low) // width, 0, bins - 1) for sample in samples.values())
-    tallies = [np.bincount(place.astype(int), minlength=bins) for place in places]
-    return tallies, (number(low), number((low + high) / 2), number(high)), False
+        edges, middle = np.linspace(low, high, BINS + 1), number((low + high) / 2)
+    places = (np.searchsorted(edges[1:-1], sample, side="right") for sample in samples.values())
+    tallies = [np.bincount(place, minlength=len(edges) - 1) for place in places]
+    return tallies, (number(low), middle, number(high)), False
 
 
 def _bin_levels(samples: dict[str, pd.Series], private: bool) -> _Binned:

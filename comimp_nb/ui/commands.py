@@ -11,6 +11,7 @@ from typing import Any
 from comimp_nb import datasets
 from comimp_nb.api.combine import combine, suggest
 from comimp_nb.api.describe import summary
+from comimp_nb.api.merged import Merged
 from comimp_nb.atomic import check_output
 from comimp_nb.errors import ComImpError, listed, unknown
 from comimp_nb.learn.metrics import METRICS
@@ -46,6 +47,11 @@ class _Call:
     arguments: dict[str, Any]
     inputs: tuple[Path, ...]
 
+    def merge(self, accept: bool) -> Merged:
+        merged = combine(self.sources, accept=accept, **self.arguments)
+        merged.inputs = tuple(path.absolute() for path in self.inputs)  # with the recipe's file
+        return merged
+
 
 def run(
     options: Namespace, variables: Mapping[str, Any] | None = None, body: str | None = None
@@ -62,10 +68,10 @@ def _call(options: Namespace, variables: Mapping[str, Any], body: str | None) ->
     if not options.sources:
         raise ComImpError("Name the sources to combine, as in `merge clinic.csv trial.csv`.")
     sources = resolve(options.sources, variables)
-    inputs = [Path(value) for value in sources.values() if isinstance(value, str | os.PathLike)]
+    inputs = [Path(v).expanduser() for v in sources.values() if isinstance(v, str | os.PathLike)]
     recipe = variables.get(options.recipe, options.recipe) or Recipe()
     if isinstance(recipe, str | os.PathLike):
-        inputs.append(Path(recipe))
+        inputs.append(Path(recipe).expanduser())
         recipe = Recipe.load(recipe)
     if not isinstance(recipe, Recipe):
         raise ComImpError(f"The variable {options.recipe!r} holds neither a recipe nor a path.")
@@ -105,7 +111,7 @@ def _merge(options: Namespace, call: _Call) -> Outcome:
     if options.scheduler is not None:
         return _merge_on_cluster(options, call)
     check_outputs(call.inputs, options.output, options.report)
-    merged = combine(call.sources, accept=options.accept, **call.arguments)
+    merged = call.merge(options.accept)
     written = tuple(filter(None, (options.output, options.report)))
     for path in written:
         merged.save(path)
@@ -117,7 +123,9 @@ def _merge_on_cluster(options: Namespace, call: _Call) -> Outcome:
         raise ComImpError("--scheduler needs -o FOLDER, for the partitioned Parquet table.")
     if options.report is not None:
         raise ComImpError("--report needs the rows in memory. Leave it out with --scheduler.")
-    if frames := [name for name, value in call.sources.items() if not isinstance(value, Path)]:
+    if frames := [
+        name for name, value in call.sources.items() if not isinstance(value, str | Path)
+    ]:
         raise ComImpError(f"--scheduler reads files and folders, which {listed(frames)} are not.")
     check_output(options.output, call.inputs)
 
@@ -144,7 +152,7 @@ def _evaluate(options: Namespace, call: _Call) -> Outcome:
     check_outputs(call.inputs, options.output, options.report)
     if options.metric is not None and options.metric not in METRICS:
         raise unknown("metric", options.metric, METRICS)
-    merged = combine(call.sources, accept=options.accept, **call.arguments)
+    merged = call.merge(options.accept)
     evaluation = merged.evaluate(
         metric=options.metric, folds=options.folds, pairs=options.pairs, left_out=options.left_out
     )

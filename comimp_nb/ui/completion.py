@@ -14,6 +14,7 @@ from IPython.core.completer import (
 )
 
 from comimp_nb.ui.parser import COMMANDS, IMPUTERS, REDUCE_METHODS, command_parser
+from comimp_nb.ui.words import table_names
 
 _CALL = re.compile(r"\s*(?:[\w.]+\s*=\s*)?%%?comimp\s(.*)")
 _MOST = 200
@@ -21,7 +22,7 @@ _MOST = 200
 
 @context_matcher(identifier="comimp")
 def matcher(context: CompletionContext) -> SimpleMatcherResult:
-    """Offer commands, options and their values. IPython itself offers variables and files."""
+    """Offer commands, tables, options and their values. IPython itself offers files."""
     call = _CALL.fullmatch(context.text_until_cursor)
     shell = get_ipython()
     if call is None or shell is None:
@@ -52,4 +53,5 @@ def _choices(
         frames = [variables.get(name.rpartition("=")[2]) for name in before]
         names = (str(name) for frame in frames for name in getattr(frame, "columns", ()))
         return [shlex.quote(name) for name in dict.fromkeys(names)], True
-    return ([] if before else COMMANDS), False
+    tables = table_names(variables)
+    return (tables if before else [*COMMANDS, *tables]), False

@@ -8,13 +8,13 @@ from comimp_nb.datasets import notebooks
 from comimp_nb.errors import ComImpError
 
 
-def copy_tutorials(folder: Path) -> list[Path]:
-    """Copy the tutorials that `folder` lacks, and return where they all are, in order."""
+def copy_notebooks(origin: Path, folder: Path) -> list[Path]:
+    """Copy the notebooks that `folder` lacks, and return where they all are, in order."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise ComImpError(f"Cannot make the folder {folder}: {error.strerror}.") from None
-    tutorials = sorted((notebooks.folder() / "tutorials").glob("*.ipynb"))
+    tutorials = sorted(origin.glob("*.ipynb"))
     for tutorial in tutorials:
         if not (folder / tutorial.name).exists():
             with atomic_path(folder / tutorial.name) as temporary:
@@ -27,7 +27,8 @@ def serve(folder: Path, browser: bool, port: int | None) -> None:
     from jupyterlab.labapp import LabApp
 
     folder = folder.resolve()
-    arguments = [*map(str, copy_tutorials(folder)[:1]), f"--ServerApp.root_dir={folder}"]
+    tutorials = copy_notebooks(notebooks.folder() / "tutorials", folder)
+    arguments = [*map(str, tutorials[:1]), f"--ServerApp.root_dir={folder}"]
     if not browser:
         arguments.append("--no-browser")
     if port is not None:

@@ -9,7 +9,7 @@ from typing import Any
 from comimp_nb import datasets
 from comimp_nb.api.sources import named
 from comimp_nb.errors import ComImpError, unknown
-from comimp_nb.ui.words import public
+from comimp_nb.ui.words import table_names
 
 EXAMPLE = "example:"
 
@@ -25,13 +25,6 @@ def resolve(words: list[str], variables: Mapping[str, Any]) -> dict[str, Any]:
             raise ComImpError(f"Two sources are called {name!r}. Name one, as in other=SOURCE.")
         sources[name] = value
     return sources
-
-
-def is_table(value: Any) -> bool:
-    """Whether a variable holds a pandas or Polars frame, or an Arrow table."""
-    library = type(value).__module__.partition(".")[0]
-    ancestors = {kind.__name__ for kind in type(value).__mro__}
-    return "DataFrame" in ancestors or (library == "pyarrow" and "Table" in ancestors)
 
 
 def _with_name(word: str, variables: Mapping[str, Any]) -> list[tuple[str | None, Any]]:
@@ -61,10 +54,9 @@ def _meanings(word: str, variables: Mapping[str, Any]) -> list[tuple[str | None,
         raise ComImpError(f"{word} is a web address. Download the file first.")
     if any(mark in word for mark in "*?"):
         raise ComImpError(f"No file matches {word!r}.")
-    tables = [name for name in public(variables) if is_table(variables[name])]
     neighbours = _files(str(Path(glob.escape(word)).parent / "*"))
     what = "variable or file" if variables else "file"
-    raise unknown(what, word, [*tables, *map(str, neighbours)])
+    raise unknown(what, word, [*table_names(variables), *map(str, neighbours)])
 
 
 def _variable(name: str, value: Any) -> list[tuple[str | None, Any]]:

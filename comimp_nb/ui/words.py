@@ -42,6 +42,17 @@ def public(variables: Mapping[str, Any]) -> list[str]:
     return [name for name in list(variables) if name[:1] != "_" and name not in ("In", "Out")]
 
 
+def table_names(variables: Mapping[str, Any]) -> list[str]:
+    """Those of them that hold a pandas or Polars frame, or an Arrow table."""
+    return [name for name in public(variables) if _is_table(type(variables.get(name)))]
+
+
+def _is_table(kind: type) -> bool:
+    # By name, so that asking does not import the libraries.
+    names = {ancestor.__name__ for ancestor in kind.__mro__}
+    return "DataFrame" in names or ("Table" in names and kind.__module__.startswith("pyarrow"))
+
+
 def _expand(name: str, variables: Mapping[str, Any]) -> str:
     if name not in variables:
         raise unknown("variable", name, public(variables))

@@ -18,7 +18,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from playwright.sync_api import expect, sync_playwright
 from traitlets.config import Config
 
-PATIENCE = 90  # seconds; only a failing test waits this long
+PATIENCE = 60  # seconds; only a failing test waits this long
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ class Notebook:
             self.button(name).first.click()
 
     def shows(self, text):
-        expect(self.wizard.get_by_text(text).first).to_be_visible()
+        expect(self.wizard.get_by_text(text).locator("visible=true").first).to_be_visible()
 
     def cells(self):
         model = "jupyterapp.shell.currentWidget.content.model"

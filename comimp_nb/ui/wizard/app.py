@@ -7,7 +7,7 @@ import ipywidgets as widgets
 from IPython import get_ipython
 
 from comimp_nb.api.merged import Merged
-from comimp_nb.api.sources import RecipeLike, Sources, settled
+from comimp_nb.api.sources import RecipeLike, Sources
 from comimp_nb.ui.wizard import kit
 from comimp_nb.ui.wizard.desk import STEPS, TOP, Desk
 from comimp_nb.ui.wizard.screen import Node, Screen
@@ -24,7 +24,7 @@ def wizard(
 
     The arguments are those of `combine`, and are all optional.
     """
-    state = State().opening(settled(recipe, target=target))
+    state = State().opening(recipe, target)
     return Wizard(state if sources is None else state.adding(sources))
 
 

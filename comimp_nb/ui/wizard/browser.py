@@ -51,7 +51,7 @@ class Copy(anywidget.AnyWidget):
 
 
 class Page(anywidget.AnyWidget):
-    """Invisible. It carries the style sheet, keeps keys from the notebook and starts downloads."""
+    """Invisible. It looks after the keyboard's focus and starts downloads."""
 
     _esm = _script("page")
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from comimp_nb.api.sources import named
 from comimp_nb.datasets import Example
 from comimp_nb.ui.parser import COMMANDS
 from comimp_nb.ui.sources import EXAMPLE
@@ -79,7 +80,7 @@ def _spelled(source: Source, variables: dict[str, Any]) -> tuple[str, str] | Non
         path = shortest(Path(source.value))
         # A bare word could be taken for a variable or an option.
         word = f"./{path}" if path.isidentifier() or path.startswith("-") else path
-        default, value = None, repr(path)
+        default, value = next(iter(named([path]))), repr(path)
     else:
         word = next((name for name, held in variables.items() if held is source.value), "")
         default = value = word

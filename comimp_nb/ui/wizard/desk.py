@@ -102,7 +102,7 @@ class Desk:
 
     def become(self, state: State) -> None:
         # Results are large, and can be worked out again.
-        self.history = [*self.history[-_MOST_UNDOS:], replace(self.state, merged=None)]
+        self.history = [*self.history[-_MOST_UNDOS:], replace(self.state, result=None)]
         self._restore(state)
 
     def undo(self) -> None:

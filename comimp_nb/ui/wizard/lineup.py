@@ -1,7 +1,6 @@
 """The sources, read and lined up under a recipe: what the wizard's pages look things up in."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -14,7 +13,7 @@ from comimp_nb.report.charts import MOST_ROWS, Chart, charts
 from comimp_nb.tables import Table, load
 from comimp_nb.ui.wizard.questions import Owners
 
-MOST_STRIPS = 6
+MOST_STRIPS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +45,16 @@ class Lineup:
     names: list[str]
     unshared: list[str]
     _searched: dict[str, str]
+    _by_holders: dict[frozenset[str], list[str]]
     _charts: dict[object, list[Chart]] = field(default_factory=dict)
 
     @classmethod
     def make(cls, tables: dict[str, Table], recipe: Recipe) -> "Lineup":
         plan = align.plan(tables, recipe)
         members = replace(plan.recipe, columns={}).matches
+        by_holders: dict[frozenset[str], list[str]] = {}
+        for name, owners in members.items():
+            by_holders.setdefault(frozenset(owners), []).append(name)
         return cls(
             tables,
             plan,
@@ -59,6 +62,7 @@ class Lineup:
             list(members),
             [name for name, owners in members.items() if len(owners) < len(tables)],
             {name: "\0".join([name, *own.values()]).casefold() for name, own in members.items()},
+            by_holders,
         )
 
     def search(self, text: str, among: list[str] | None = None) -> list[str]:
@@ -86,13 +90,6 @@ class Lineup:
         """Rows from all through one source's column, as they were read."""
         column = self.tables[source].frame[own]
         return column.iloc[:: len(column) // MOST_ROWS + 1]
-
-    @cached_property
-    def _by_holders(self) -> dict[frozenset[str], list[str]]:
-        groups: dict[frozenset[str], list[str]] = {}
-        for name in self.unshared:
-            groups.setdefault(frozenset(self.members[name]), []).append(name)
-        return groups
 
     def _drawn(self, owners: Owners, conformed: bool) -> list[Chart]:
         key = (conformed, *owners.items())

@@ -68,12 +68,15 @@ def questions(plan: Plan, members: Mapping[str, Owners]) -> Iterator[Question]:
         title, first = f"{name} = {combined}", group[0]
         yield Question(MATCH, title, first.reason, owners, options, confidence=first.confidence)
 
-    for conflict in (*plan.conflicts, *plan.optional):
+    for place, conflict in enumerate((*plan.conflicts, *plan.optional)):
+        held = members.get(conflict.column, {})
+        # Only the first few sources are drawn, so those at issue come first.
+        owners = {source: held[source] for source in conflict.sources if source in held} | held
         yield Question(
             conflict.kind,
             conflict.column or "No column in common",
             conflict.message,
-            members.get(conflict.column, {}),
+            owners,
             tuple((answer.label, keys_of(answer.lines)) for answer in conflict.answers),
-            required=conflict in plan.conflicts,
+            required=place < len(plan.conflicts),
         )

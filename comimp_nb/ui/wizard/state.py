@@ -5,17 +5,21 @@ and undoing is going back. Choices only collect recipe keys, and are instant at 
 methods, which call the library, are `lined_up`, `combined` and `compared`.
 """
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, count
+from pathlib import Path
 from typing import Any, Self
+
+import numpy as np
 
 from comimp_nb import datasets
 from comimp_nb.api.combine import combine
 from comimp_nb.api.merged import Merged
 from comimp_nb.api.quality import Comparison
-from comimp_nb.api.sources import Sources, named
+from comimp_nb.api.sources import RecipeLike, Sources, named, settled
 from comimp_nb.errors import ComImpError
 from comimp_nb.progress import steps
 from comimp_nb.recipe import ColumnRule, Recipe
@@ -38,9 +42,27 @@ class Decision:
 
 
 @dataclass(frozen=True, eq=False)
+class Result:
+    """A merge, and what a page needs of it that would be slow to find on each click."""
+
+    merged: Merged
+    facts: dict[str, str]
+    #: Places in `merged.data`: the source, the target, the features and then the rest.
+    order: list[int]
+
+    @classmethod
+    def of(cls, merged: Merged) -> "Result":
+        names = merged.data.columns
+        leading = names.isin([merged.plan.source_column, merged.recipe.target])
+        order = np.lexsort([~names.isin(merged.X.columns), ~leading]).tolist()
+        return cls(merged, facts(merged.X, merged.filled, len(merged.plan.holders)), order)
+
+
+@dataclass(frozen=True, eq=False)
 class State:
     sources: tuple[Source, ...] = ()
     base: Recipe = field(default_factory=Recipe)  #: an opened recipe, and the settings of the fill
+    opened: tuple[Path, ...] = ()  #: that recipe's file, which is an input like any other
     decisions: tuple[Decision, ...] = ()
 
     #: Whether the fields below predate the choices above.
@@ -50,7 +72,7 @@ class State:
     lineup: Lineup | None = None
     problem: str = ""  #: why the columns cannot be lined up
     questions: tuple[Question, ...] = ()
-    merged: Merged | None = None
+    result: Result | None = None
     comparison: Comparison | None = None
 
     # Sources
@@ -85,9 +107,11 @@ class State:
             questions=tuple(asked.values()),
         )
 
-    def opening(self, recipe: Recipe) -> Self:
-        """Take a saved recipe in place of the decisions so far."""
-        return self._changed(base=recipe, decisions=(), questions=())
+    def opening(self, recipe: RecipeLike, target: str | None = None) -> Self:
+        """Take a recipe, or a saved one, in place of the decisions so far."""
+        opened = (Path(recipe).absolute(),) if isinstance(recipe, str | os.PathLike) else ()
+        base = settled(recipe, target=target)
+        return self._changed(base=base, opened=opened, decisions=(), questions=())
 
     # Decisions
 
@@ -105,7 +129,7 @@ class State:
         """Set the imputer, reduction or seed, which leave the columns as they are."""
         same = settings.keys() == {"imputer"}
         base = replace(self.base, **settings)
-        return replace(self, base=base, merged=None, comparison=self.comparison if same else None)
+        return replace(self, base=base, result=None, comparison=self.comparison if same else None)
 
     def with_target(self, name: str | None) -> Self:
         unset: Keys = {("column", name, key): None for key in ("role", "drop") if name}
@@ -204,7 +228,7 @@ class State:
         return replace(state, lineup=lineup, questions=(*kept, *fresh))
 
     def combined(self) -> Self:
-        return replace(self, merged=combine(self.tables, recipe=self.recipe))
+        return replace(self, result=Result.of(combine(self.tables, recipe=self.recipe)))
 
     def compared(self) -> Self:
         """Compare the imputers. That needs the stacked table only, so any fill will do."""
@@ -219,18 +243,11 @@ class State:
         return self.lineup
 
     @property
-    def result(self) -> Merged:
-        """`merged`, likewise."""
-        if self.merged is None:
-            raise ComImpError("Nothing has been merged yet.")
-        return self.merged
-
-    @cached_property
-    def facts(self) -> dict[str, str]:
-        return facts(self.result.X, self.result.filled, len(self.sources))
+    def merged(self) -> Merged | None:
+        return None if self.result is None else self.result.merged
 
     def _changed(self, **fields: Any) -> Self:
-        return replace(self, **fields, stale=True, merged=None, comparison=None)
+        return replace(self, **fields, stale=True, result=None, comparison=None)
 
     def _naming(self, name: str, new: str) -> Keys:
         owners = self.lined.members[name]

@@ -5,14 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from comimp_nb import datasets
-from comimp_nb.errors import ComImpError
-from comimp_nb.recipe import Recipe
-from comimp_nb.ui.sources import is_table, resolve
+from comimp_nb.errors import ComImpError, listed
+from comimp_nb.ui.sources import resolve
 from comimp_nb.ui.wizard import files, kit
 from comimp_nb.ui.wizard.browser import Upload
 from comimp_nb.ui.wizard.desk import Desk
 from comimp_nb.ui.wizard.screen import Node
-from comimp_nb.ui.words import public
+from comimp_nb.ui.words import table_names
 
 _PLACE = "adding"
 _PAGE = 18
@@ -51,11 +50,14 @@ def _files(desk: Desk) -> list[kit.Child]:
 
     rest = [path for path in found if path not in chosen and not _is_recipe(path)]
     add_all = desk.at(_PLACE, partial(_add_files, desk, rest))
+    where = "" if folder == Path.cwd() else files.shortest(folder)
     go = desk.at(_PLACE, partial(_go_to, desk))
     return [
         kit.box(
             "ci-row ci-inline",
-            kit.entry("Path", files.shortest(folder), go, "A folder, file or pattern", "ci-grow"),
+            kit.entry(
+                "Path", where, go, "This folder. Or type a folder, file or pattern", "ci-grow"
+            ),
             kit.button("Up", desk.sets("folder", folder.parent), icon="level-up", key="up"),
             kit.button(f"Add all {len(rest):,}", add_all, key="all") if len(rest) > 1 else None,
         ),
@@ -83,8 +85,10 @@ def _add_files(desk: Desk, paths: list[Path]) -> None:
     if tables := [path for path in paths if path not in chosen and not _is_recipe(path)]:
         desk.become(desk.state.adding(tables))
     for path in filter(_is_recipe, paths):
-        desk.become(desk.state.opening(Recipe.load(path)))
-        desk.say(f"Opened the recipe {path.name}.")
+        desk.become(desk.state.opening(path))
+        sources = desk.state.recipe.found
+        made_for = f" It was made for {listed(sources)}." if sources else ""
+        desk.say(f"Opened the recipe {path.name}.{made_for}")
 
 
 def _is_recipe(path: Path) -> bool:
@@ -96,7 +100,7 @@ def _remove(desk: Desk, name: str) -> None:
 
 
 def _notebook(desk: Desk) -> list[kit.Child]:
-    names = [name for name in public(desk.variables) if is_table(desk.variables.get(name))]
+    names = table_names(desk.variables)
     chosen = {id(source.value): source.name for source in desk.state.sources}
     shown, pager = desk.paged("variables", names, _PAGE)
 
@@ -133,4 +137,5 @@ def _examples(desk: Desk) -> list[kit.Child]:
         load = kit.button(f"Load {name}", lambda: desk.become(desk.state.with_example(name)))
         return kit.box("ci-example", load, kit.text(datasets.DESCRIPTIONS[name], "ci-muted"))
 
-    return [example(name) for name in datasets.DESCRIPTIONS]
+    warning = kit.text("An example replaces the sources below.", "ci-muted ci-small")
+    return [*map(example, datasets.DESCRIPTIONS), warning if desk.state.sources else None]

@@ -13,7 +13,7 @@ HINT = "Names that differ only in spelling are matched already."
 
 _ROLES = {role: role for role in (*ROLES, LEFT_OUT)}
 _ROWS = 12
-_CARDS = 6
+_CARDS = 9
 
 
 def draw(desk: Desk) -> list[kit.Child]:
@@ -57,9 +57,12 @@ def _match(desk: Desk, question: Question) -> Node:
             return kit.button(f"{label}ed", act, "ci-chosen", icon="check")
         return kit.button(label, act)
 
+    # One source from each side of the match.
+    owners = list(question.owners.items())
+    sides = dict([owners[0], owners[-1]])
     return kit.box(
         "ci-card ci-match",
-        kit.html("match", question, desk.state.lined.before(question.owners)),
+        kit.html("match", question, desk.state.lined.before(sides)),
         kit.row(*(option(place, label) for place, (label, _) in enumerate(question.options))),
         key=question,
     )
@@ -133,8 +136,21 @@ def _editor(desk: Desk, lineup: Lineup, name: str) -> Node:
                 kit.choice("Split off", sources, None, desk.at(place, split))
                 if len(owners) > 1
                 else None,
+                _scope(desk, name),
             ),
             desk.notice(place),
         ),
         key=place,
     )
+
+
+def _scope(desk: Desk, name: str) -> Node | None:
+    if desk.state.role(name) not in ("id", "group"):
+        return None
+
+    def choose(scope: str) -> None:
+        desk.become(desk.state.setting({("column", name, "scope"): scope}))
+
+    rule = desk.state.recipe.columns.get(name)
+    scopes = {"source": "Different people", "global": "The same person"}
+    return kit.choice("One value in two sources", scopes, (rule and rule.scope) or "source", choose)

@@ -10,6 +10,7 @@ from IPython import get_ipython
 
 from comimp_nb import limits
 from comimp_nb.api.merged import Merged
+from comimp_nb.errors import ComImpError
 from comimp_nb.ui.commands import check_outputs
 from comimp_nb.ui.magic import check_variable_name
 from comimp_nb.ui.wizard import kit
@@ -26,7 +27,9 @@ _MOST_SHOWN = 5_000
 
 
 def draw(desk: Desk) -> list[kit.Child]:
-    merged = desk.state.result
+    merged = desk.state.merged
+    if merged is None:
+        return []
     files = [part for what in _FILES for part in (_file(desk, merged, what), desk.notice(what))]
     return [
         kit.box(
@@ -68,13 +71,16 @@ def _variable(desk: Desk, merged: Merged) -> Node:
 
 def _file(desk: Desk, merged: Merged, what: str) -> Node:
     typed = desk.view.get(what, _FILES[what])
-    path = Path(typed.strip() or _FILES[what])
+    path, opened = Path(typed.strip() or _FILES[what]), desk.state.opened
+    label = "Replace" if _exists(path) else "Save"
 
     def check(path: Path) -> None:
-        check_outputs(merged.inputs, **{what.lower(): path})
+        check_outputs((*merged.inputs, *opened), **{what.lower(): path})
 
     def save() -> None:
         check(path)
+        if label == "Save" and _exists(path):
+            raise ComImpError(f"{path} exists now. Replace it, or choose another name.")
         desk.run(
             f"Saving {path.name}", partial(merged.save, path), lambda _: desk.say(f"Saved {path}.")
         )
@@ -91,7 +97,6 @@ def _file(desk: Desk, merged: Merged, what: str) -> Node:
     def download() -> None:
         desk.run(f"Preparing {path.name}", content, partial(desk.page.download, path.name))
 
-    label = "Replace" if os.path.exists(os.path.expanduser(path)) else "Save"  # noqa: PTH110, PTH111
     return kit.box(
         "ci-row ci-inline ci-file",
         kit.entry(what, typed, desk.sets(what), _FILES[what], "ci-grow", live=True),
@@ -99,6 +104,10 @@ def _file(desk: Desk, merged: Merged, what: str) -> Node:
         kit.button("Download", desk.at(what, download), enabled=not desk.busy),
         key=what,
     )
+
+
+def _exists(path: Path) -> bool:
+    return os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111 (these take any text)
 
 
 def _repeat(desk: Desk) -> Node:

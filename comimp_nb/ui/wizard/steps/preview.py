@@ -19,12 +19,15 @@ def preview(
     frame: pd.DataFrame,
     rows: Sequence[int],
     filled: pd.DataFrame | None = None,
+    order: Sequence[int] | None = None,
 ) -> Node:
-    """Show the `rows` of `frame`, marking the cells that are true in `filled`."""
+    """Show the `rows` of `frame`, with its columns in `order` and the cells in `filled` marked."""
     width = frame.shape[1]
     pages = -(-width // _COLUMNS) or 1
-    places, pager = desk.paged(("columns", key), range(width), -(-width // pages) or 1, "Columns")
-    part = frame.iloc[:, places[0] : places[-1] + 1] if places else frame
+    places, pager = desk.paged(
+        ("columns", key), order or range(width), -(-width // pages) or 1, "Columns"
+    )
+    part = frame.iloc[:, list(places)]
     columns = []
     for name, column in part.items():
         marks = [False] * len(rows)
