@@ -36,7 +36,7 @@ def odd_cells(draft: Draft, name: str, profiles: Sequence[Profile]) -> Conflict 
 
     answers = [
         answer("These mean missing", gaps(every)),
-        answer("The column is text: keep it as written", {("column", name, "kind"): "text"}),
+        draft.as_written(name),
     ]
     if any(value is not None for value in inside.values()):
         keys = gaps([cell for cell in every if inside[cell] is None])

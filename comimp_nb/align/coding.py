@@ -236,8 +236,7 @@ def _against_classes(
         ways = [_mappings(draft, name, profile, usual) for profile in movers]
         evident, guessed = _together([way[0] for way in ways]), _together([way[1] for way in ways])
     if not evident and not guessed:
-        as_text: dict[Path, Any] = {("column", name, "kind"): "text"}
-        guessed = [answer("Keep both as written, in one column of text", as_text)]
+        guessed = [draft.as_written(name)]
     held = numbers[0]
     shown = listed(_values(held)) if held.distinct <= 6 else f"{held.low:g} to {held.high:g}"
     return [

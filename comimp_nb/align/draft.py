@@ -156,6 +156,11 @@ class Draft:
         listed = getattr(self.rule(profile.source, profile.name), key) or ()
         return {path(profile, key): list(dict.fromkeys([*listed, *values]))}
 
+    def as_written(self, name: str) -> Answer:
+        """The answer that converts nothing. Text is carried; a target must have classes."""
+        kind = "category" if name == self.recipe.target else "text"
+        return answer(f"Keep every value as written, as {kind}", {("column", name, "kind"): kind})
+
     def apart(self, name: str, profiles: list[Profile]) -> Answer:
         """The answer that gives these sources' values a column of their own."""
         fresh = f"{name}_{profiles[0].source}"
