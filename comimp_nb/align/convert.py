@@ -120,10 +120,11 @@ def parsed(series: pd.Series, step: Step) -> Parsed:
     text = series.astype("str")
     hit = text.str.strip().isin(list(step.changes)) | text.isin(list(step.changes))
     read = parse_numbers(text.mask(hit), step.decimal)
-    values, odd = recoded(read.values, step.changes), dict(read.odd)
+    numeric = {old: new for old, new in step.changes.items() if not isinstance(new, str | bool)}
+    values, odd = recoded(read.values, numeric), dict(read.odd)
     if hit.any():
         replaced = recoded(text[hit], step.changes)
-        numbers = pd.to_numeric(replaced, errors="coerce").astype("float64")
+        numbers = as_text(replaced).map(number, na_action="ignore").astype("float64")
         odd |= replaced[numbers.isna()].value_counts().to_dict()
         whole = values.dtype.kind != "f" and (numbers.dropna() % 1 == 0).all()
         values = values.astype("Int64" if whole else "float64").mask(hit, numbers)

@@ -9,8 +9,9 @@ from comimp_nb import limits, progress
 from comimp_nb.align import cells, codes, coding, fills, kinds, levels, notes, roles, scales
 from comimp_nb.align.column import Column
 from comimp_nb.align.convert import Step
-from comimp_nb.align.draft import Draft, Path, answer, path
+from comimp_nb.align.draft import Draft, Path, path
 from comimp_nb.align.matching import Proposal, proposals
+from comimp_nb.align.overlap import no_overlap
 from comimp_nb.align.plan import Plan, Route
 from comimp_nb.align.profile import Profile
 from comimp_nb.errors import ComImpError, listed
@@ -69,37 +70,30 @@ class _Review:
 
     def __init__(self, draft: Draft, likely: tuple[Proposal, ...]) -> None:
         self.draft, self.likely = draft, likely
-        self.conflicts: list[Conflict] = self._nothing_shared()
+        self.conflicts: list[Conflict] = []
         self.columns: dict[str, Column] = {}
         self.empty: list[str] = []
         self.inferred: dict[str, str] = {}
         self.optional: list[Conflict] = []
         self._numbers: dict[str, list[Profile]] = {}
         self._measured: dict[str, list[Profile]] = {}
-        with draft.batched():
-            for name in draft.members:
-                self._decide_certain(name)
+        # Levels that become 0 and 1 are numbers, which may then have a unit to convert.
+        for _ in range(2):
+            before = draft.recipe
+            draft.worded.clear()
+            with draft.batched():
+                for name in draft.members:
+                    self._decide_certain(name)
+            if draft.recipe is before:
+                break
         for name in progress.steps(draft.members, "Lining up columns"):
             self.columns[name] = self._column(name)
         # Codes come first: once they are gaps, a column's other conflicts may look different.
         self.conflicts[:0] = codes.missing_codes(draft, self._numbers)
         self.conflicts += scales.hidden_units(draft, self._measured)
-        self.conflicts = _without_repeats(self.conflicts)
-
-    def _nothing_shared(self) -> list[Conflict]:
-        draft = self.draft
-        shared = any(len(owners) > 1 for owners in draft.members.values())
-        if shared or len(draft.tables) < 2 or draft.recipe.disjoint:
-            return []
-        answers = [answer("Stack them anyway; gaps get averages", {("disjoint",): True})]
-        hint = "Name the columns that belong together in the recipe."
-        if self.likely:
-            answers.insert(0, Answer("Match them", "\n".join(one.lines for one in self.likely)))
-            pairs = (f"{one.name!r} with {one.combined!r}" for one in self.likely[:10])
-            hint = f"Likely matches: {', '.join(pairs)}."
-        held = "; ".join(f"{s!r} has {listed(names)}" for s, names in [*draft.holders.items()][:4])
-        message = f"The sources have no column in common: {held}. {hint}"
-        return [Conflict("no_overlap", message, "", tuple(draft.tables), tuple(answers))]
+        self.conflicts = _without_repeats(
+            [*no_overlap(draft, self.columns, likely), *self.conflicts]
+        )
 
     def _decide_certain(self, name: str) -> None:
         draft = self.draft

@@ -117,6 +117,12 @@ def test_no_column_in_common_stops_with_the_likely_matches(stopped):
     assert list(ci.combine(sources, accept=True).X) == ["sex"]
 
 
+def test_the_same_people_with_other_columns_are_pointed_to_a_join(stopped, rng):
+    sources = {name: pd.DataFrame({"pid": range(30), name: rng.normal(size=30)}) for name in "ab"}
+    (conflict,) = stopped(sources)
+    assert "join on 'pid'" in conflict.message
+
+
 def test_a_few_renamed_columns_are_found_among_thousands(rng):
     genes = [pd.DataFrame(rng.normal(size=(20, 1500))).add_prefix(p) for p in ("gene_", "probe_")]
     ages = rng.normal(50, 9, 20)
