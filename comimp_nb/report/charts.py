@@ -79,7 +79,8 @@ def _bin_numbers(samples: dict[str, pd.Series], private: bool) -> _Binned:
         return tallies, tuple(map(number, distinct)), True
 
     # The tails of a private chart fall into its end bins.
-    low, high = np.quantile(pooled, [0.01, 0.99] if private else [0, 1])
+    tail = np.clip(2 / len(pooled), 0.01, 0.25) if private else 0
+    low, high = np.quantile(pooled, [tail, 1 - tail])
     whole = (distinct == distinct.round()).all() and np.abs(distinct).max() < 2**50
     if low >= 0 and np.quantile(pooled, 0.75) - low < (high - low) / 8 and len(distinct) > BINS:
         # Laboratory values are often so skewed that a plain axis would show one bar.

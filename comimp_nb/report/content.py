@@ -7,7 +7,7 @@ import pandas as pd
 
 from comimp_nb.findings import Finding
 from comimp_nb.learn import Evaluation
-from comimp_nb.report.charts import Chart, charts
+from comimp_nb.report.charts import RARE, Chart, charts
 from comimp_nb.report.coverage import CoverageMap
 
 MOST_CHARTS = 12
@@ -88,5 +88,7 @@ def most_filled(X: pd.DataFrame, filled: pd.DataFrame, table: pd.DataFrame) -> l
     for name in counts[counts > 0].nlargest(MOST_CHARTS).index:
         groups = {"observed": X[name][~filled[name]], "filled": X[name][filled[name]]}
         recovery = worst_recoveries(table[table["column"] == name])
-        columns.append(FilledColumn(name, charts(groups, private=True), recovery))
+        # With so few known values, the fills would give those values away.
+        drawn = charts(groups, private=True) if groups["observed"].count() >= RARE else []
+        columns.append(FilledColumn(name, drawn, recovery))
     return columns

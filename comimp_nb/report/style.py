@@ -4,7 +4,7 @@ import io
 import re
 import threading
 import warnings
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
@@ -13,8 +13,6 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, on white or near-black.
 BLUE = "#1f83c4"
-ORANGE = "#e69f00"
-GREEN = "#009e73"
 VERMILION = "#d55e00"
 GREY = "#8a8f98"
 
@@ -32,9 +30,12 @@ def literal(text: object, width: int = 32) -> str:
 def inline(figure: "Figure") -> Markup:
     """The figure as an <svg> element in which black follows the page's text colour."""
     import matplotlib
+    from matplotlib.text import Text
 
+    for text in figure.findobj(Text):
+        text.set_color("black")  # the user's own Matplotlib style may have made it grey or white
     drawing = io.StringIO()
-    settings = {"svg.fonttype": "none", "svg.hashsalt": "comimp"}
+    settings: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "comimp"}
     with _SAVING, matplotlib.rc_context(settings), warnings.catch_warnings():
         # The browser draws the text, and has fonts that Matplotlib lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from")

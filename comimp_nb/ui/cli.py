@@ -1,5 +1,6 @@
 """The `comimp` command."""
 
+import io
 import sys
 from collections.abc import Sequence
 
@@ -10,6 +11,8 @@ from comimp_nb.ui.parser import parse
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names may be beyond its encoding
     try:
         options = parse(sys.argv[1:] if argv is None else argv)
         if options.command == "help":
@@ -19,7 +22,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         from comimp_nb.ui.commands import run
 
         with progress.shown():
-            print(run(options))
+            outcome = run(options)
+        print(outcome)
+        if options.command == "merge" and not outcome.written:
+            print("\nNothing was written. Add -o FILE for the table, or --report FILE.html.")
     except ComImpError as error:
         print(f"comimp: {error}", file=sys.stderr)
         return 2

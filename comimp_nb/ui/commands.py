@@ -102,9 +102,9 @@ def check_outputs(
             raise ComImpError(f"Cannot write {path}: {folder} is not a folder you can write to.")
     if table is not None:
         check_format(table)
-    for path, what, suffix in ((report, "report", ".html"), (recipe, "recipe", ".toml")):
-        if path is not None and path.suffix.lower() != suffix:
-            raise ComImpError(f"The {what} is a {suffix} file. Try {path.with_suffix(suffix)}.")
+    for file, what, suffix in ((report, "report", ".html"), (recipe, "recipe", ".toml")):
+        if file is not None and file.suffix.lower() != suffix:
+            raise ComImpError(f"The {what} is a {suffix} file. Try {file.with_suffix(suffix)}.")
 
 
 def _merge(options: Namespace, call: _Call) -> Outcome:

@@ -75,6 +75,14 @@ def test_every_step_draws_and_no_widget_is_left_behind(finished):
     assert counts[0] == counts[1]
 
 
+def test_a_wrong_target_is_no_dead_end(messy):
+    user = User(["clinic.csv", "trial 2.csv"], target="relaps")
+    user.click("Columns")
+    assert "Did you mean 'relapse'" in user.text
+    user.click("Clear the target")
+    assert "Likely matches" in user.text
+
+
 def test_undo(finished):
     finished.click("Undo")
     assert finished.wizard.merged is None and "disagree" in finished.text

@@ -110,14 +110,23 @@ def _obstacle(desk: Desk) -> list[Any]:
     if not state.sources or state.unreadable:
         return back_to("Sources", "Every source must be readable first.")
     if state.problem:
-        undo = kit.button("Undo the last change", desk.undo) if desk.history else None
-        return [kit.html("error", state.problem), kit.row(undo)]
+        return [kit.html("error", state.problem), _ways_out(desk)]
     wants_result = desk.step in STEPS[-2:]
     if wants_result and state.lineup and state.lineup.plan.conflicts and not state.stale:
         return back_to("Values", "The sources disagree in a way that only you can settle.")
     if state.lineup is None or (wants_result and state.merged is None):
         return [kit.box("ci-empty", kit.text("Working…" if desk.busy else "Nothing to show yet."))]
     return []
+
+
+def _ways_out(desk: Desk) -> Node:
+    """The columns cannot be shown, so offer to take back whatever may be the cause."""
+    ways = {
+        "Undo the last change": (desk.undo, desk.history),
+        "Clear the target": (desk.does(State.with_target, None), desk.state.recipe.target),
+        "Clear all decisions": (desk.does(State.opening, None), True),
+    }
+    return kit.row(*(kit.button(label, act) for label, (act, offered) in ways.items() if offered))
 
 
 def _bar(desk: Desk) -> Node:

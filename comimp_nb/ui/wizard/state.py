@@ -47,14 +47,15 @@ class Result:
 
     merged: Merged
     facts: dict[str, str]
-    #: Places in `merged.data`: the source, the target, the features and then the rest.
+    #: Places in `merged.data`: the source, the target, filled features, other features, the rest.
     order: list[int]
 
     @classmethod
     def of(cls, merged: Merged) -> "Result":
         names = merged.data.columns
         leading = names.isin([merged.plan.source_column, merged.recipe.target])
-        order = np.lexsort([~names.isin(merged.X.columns), ~leading]).tolist()
+        filled = names.isin(merged.X.columns[merged.filled.to_numpy().any(axis=0)])
+        order = np.lexsort([~names.isin(merged.X.columns), ~filled, ~leading]).tolist()
         return cls(merged, facts(merged.X, merged.filled, len(merged.plan.holders)), order)
 
 

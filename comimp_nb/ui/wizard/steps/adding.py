@@ -30,6 +30,7 @@ def panel(desk: Desk) -> Node:
 
 def _files(desk: Desk) -> list[kit.Child]:
     folder = desk.view.get("folder") or Path.cwd()
+    trouble: kit.Child
     try:
         folders, found = files.entries(folder)
     except ComImpError as error:

@@ -35,7 +35,7 @@ def _matches(desk: Desk) -> Node:
     state = desk.state
     shown, pager = desk.paged("matches", state.matches, _CARDS)
     waiting = state.unanswered(state.matches)
-    label = f"Accept all {len(waiting):,}" if waiting else "All decided"
+    label = f"Accept all {len(waiting):,}" if len(waiting) > 1 else "Accept all"
     accept = desk.does(State.answering, waiting, 0)
     return kit.stack(
         kit.row(

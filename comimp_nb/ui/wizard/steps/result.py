@@ -71,7 +71,9 @@ def _table(desk: Desk, result: Result) -> Node:
     edges = np.searchsorted(merged.codes, np.arange(sources + 1, dtype=merged.codes.dtype)).tolist()
     spans, more_sources = desk.paged("spans", list(pairwise(edges)), _ROWS, "Sources")
     longest = max(stop - start for start, stop in spans)
-    offsets, more_rows = desk.paged("rows", range(longest), _ROWS // len(spans), "Rows")
+    offsets, more_rows = desk.paged(
+        "rows", range(longest), _ROWS // len(spans), "Each source's rows"
+    )
     rows = [start + n for start, stop in spans for n in offsets if start + n < stop]
     return kit.stack(
         kit.row(kit.title("Table"), kit.html("filled_key"), more_sources, more_rows),

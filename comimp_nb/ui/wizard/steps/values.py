@@ -72,7 +72,7 @@ def _by_hand(desk: Desk) -> Node:
         return kit.stack(heading, kit.box("ci-panel ci-stack", kit.row(picker), key="hand"))
 
     owners = lineup.members[name]
-    source = desk.view.get("source") if desk.view.get("source") in owners else next(iter(owners))
+    source = desk.view["source"] if desk.view.get("source") in owners else next(iter(owners))
     sources = kit.choice("In source", {s: s for s in owners}, source, desk.sets("source"))
     return kit.stack(
         heading,
@@ -111,9 +111,7 @@ def _rule(desk: Desk, source: str, own: str) -> list[kit.Child]:
         change("recode", changes or None)
 
     fields = [
-        field(
-            "Missing codes", "missing", lambda t: list(map(_value, kit.items(t))), "999, refused"
-        ),
+        field("Missing codes", "missing", lambda t: list(map(_value, kit.items(t))), "such as 999"),
         field("Set gaps to", "fill", _value, "imputed"),
     ]
     if pd.api.types.is_numeric_dtype(values):
