@@ -77,7 +77,7 @@ class Predictor:
             return None if source is None else str(source)
         name = str(source).casefold()
         alike = [s.casefold() for s in sources if _numbering(s) == _numbering(name)]
-        if get_close_matches(name, alike, cutoff=0.8):
+        if get_close_matches(name, alike, cutoff=0.7):
             raise ComImpError(f"{unknown('source', source, sources)} For a new one, pass None.")
         warnings.warn(
             f"{source!r} is not one of the sources {listed(sources)}. It is taken for a new one "

@@ -50,6 +50,8 @@ def test_a_new_source_is_served_and_a_typo_is_not(cohort):
     assert roc_auc_score(rows.y, risk[:, 1]) > 0.8
     with pytest.raises(ci.ComImpError, match="Did you mean 'clinic 1'"):
         predictor.predict(rows, source="clinik 1")
+    with pytest.raises(ci.ComImpError, match="Did you mean 'gbsg'"):
+        ci.combine({"gbsg": cohort(20), "b": cohort(20)}, target="y").fit().predict(rows, "gbgs")
 
 
 @pytest.mark.parametrize("linear", [False, True])
