@@ -78,10 +78,9 @@ def cut(
     truth = table.iloc[rng.permutation(len(table))].reset_index(drop=True)
     edges = np.round(np.cumsum([0, *shares]) * len(table)).astype(int)
     width = table.shape[1]
-    while True:
-        lost = np.array([rng.permutation(width) < round(lose * width) for _ in edges[1:]])
-        if not lost.all(axis=0).any():
-            break
+    lost = np.array([rng.permutation(width) < round(lose * width) for _ in edges[1:]])
+    orphans = np.flatnonzero(lost.all(axis=0))
+    lost[rng.integers(len(lost), size=len(orphans)), orphans] = False
     sources = {
         f"site{number + 1}": truth.iloc[start:stop, ~lost[number]].copy()
         for number, (start, stop) in enumerate(pairwise(edges))

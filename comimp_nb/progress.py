@@ -32,7 +32,7 @@ def shown(display: Display | None = None) -> Iterator[None]:
 
 
 def _bar(items: Iterable[T], label: str, total: int | None) -> Iterable[T]:
-    from tqdm import tqdm
+    from tqdm.auto import tqdm
 
     # The delay keeps quick work silent.
     return tqdm(items, desc=label, total=total, delay=2, leave=False)

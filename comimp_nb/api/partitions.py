@@ -45,9 +45,10 @@ class Survey:
         self.tables: dict[str, Table] = {}
         self.rows = 0
         for name, source in sources.items():
-            items = (
-                source.to_delayed() if is_partitioned(source) else [delayed(source, traverse=False)]
-            )
+            if is_partitioned(source):
+                items = source.to_delayed()
+            else:
+                items = [delayed(source, traverse=False)]
             self.tables[name] = self._survey(name, items, recipe.reading(name))
 
     def _survey(self, name: str, items: Sequence[Delayed], options: ReadOptions) -> Table:

@@ -13,8 +13,8 @@ from comimp_nb.errors import ComImpError, unknown
 from comimp_nb.impute import IMPUTERS, GaussianImputer, make_imputer
 from comimp_nb.impute.rows import Array
 from comimp_nb.merge.components import expanded_names
-from comimp_nb.merge.onehot import one_hot, owners
-from comimp_nb.merge.trial import Trial, run_trial, sample_rows
+from comimp_nb.merge.onehot import owners
+from comimp_nb.merge.trial import Hiding, sample_rows
 from comimp_nb.progress import steps
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Comparison:
 
 def recovery(merged: "Merged") -> pd.DataFrame:
     """A row for each source and column with fills."""
-    trial = _try(merged, merged.model.imputer)
+    trial = _hiding(merged).trial(merged.model.imputer)
     sources, columns = (_fill_counts(merged) > 0).nonzero()
     cells = sources, columns
     enough = (trial.hidden[cells] >= _FEWEST_HIDDEN) & (trial.baseline[cells] > 0)
@@ -77,10 +77,10 @@ def compare(merged: "Merged", imputers: Iterable[Any] | None) -> Comparison:
     counts = _fill_counts(merged)
     if not counts.any():
         raise ComImpError("No cell was filled, so there are no gap patterns to compare on.")
-    levels = merged.model.codec_out_.levels
+    hiding, levels = _hiding(merged), merged.model.codec_out_.levels
     skipped = []
     if imputers is None:
-        size = len(_trial_rows(merged)), len(owners(levels)), int(counts.any(axis=0).sum())
+        size = len(hiding.values), len(owners(levels)), int(counts.any(axis=0).sum())
         skipped = [name for name in IMPUTERS if make_imputer(name).seconds(*size) > _PATIENCE]
         imputers = [name for name in IMPUTERS if name not in skipped]
     chosen = [imputers] if isinstance(imputers, str) else list(imputers)
@@ -89,7 +89,7 @@ def compare(merged: "Merged", imputers: Iterable[Any] | None) -> Comparison:
 
     rows = {}
     for imputer in steps(chosen, "Comparing imputers"):
-        trial = _try(merged, imputer)
+        trial = hiding.trial(imputer)
         if not trial.hidden.any():
             raise ComImpError("There are too few known cells to hide. Compare on more rows.")
         # Each source and column counts as much as it has real gaps.
@@ -106,17 +106,24 @@ def compare(merged: "Merged", imputers: Iterable[Any] | None) -> Comparison:
 
 
 def intervals(merged: "Merged", level: float) -> Intervals:
-    """Central intervals around the fills, cut to each column's observed range."""
+    """Intervals around the fills, cut to each column's observed range.
+
+    The model gives each cell's width. Real errors are seldom Gaussian, so all widths are then
+    scaled until they cover `level` of the known cells that a trial hides.
+    """
     if not 0 < level < 1:
         raise ComImpError(f"level must be between 0 and 1, such as 0.9, not {level!r}.")
-    imputer, codec = _gaussian(merged, "Intervals"), merged.model.codec_out_
-    domain, numbers = merged.model.filler_.domain, codec.levels == 0
+    _gaussian(merged, "Intervals")
+    codec, filler = merged.model.codec_out_, merged.model.filler_
+    domain, numbers = filler.domain, codec.levels == 0
+    surprises = _hiding(merged).surprises(merged.model.imputer)
+    if len(surprises) * (1 - level) >= _FEWEST_HIDDEN:
+        width = np.quantile(surprises, level)
+    else:
+        width = NormalDist().inv_cdf((1 + level) / 2)
     values = merged.unfilled()
-    spread = imputer.conditional_sd(one_hot(values, codec.levels))
-    spread = spread[:, np.searchsorted(owners(codec.levels), np.arange(len(numbers)))]
-    gaps = np.isnan(values)
+    gaps, half = np.isnan(values), width * filler.conditional_sd(values)
     merged.encoder.fill(merged.model, values, merged.codes)
-    half = NormalDist().inv_cdf((1 + level) / 2) * spread
     bounds = []
     for bound in (values - half, values + half):
         domain.enforce(bound, gaps)
@@ -166,11 +173,7 @@ def _fill_counts(merged: "Merged") -> Array:
     return np.array([filled[start:stop].sum(axis=0) for start, stop in pairwise(edges)])
 
 
-def _trial_rows(merged: "Merged") -> Array:
-    return sample_rows(merged.codes, len(merged.model.codec_out_.names), merged.recipe.seed)
-
-
-def _try(merged: "Merged", imputer: Any) -> Trial:
-    rows, codec = _trial_rows(merged), merged.model.codec_out_
-    values, source = merged.unfilled(rows), merged.codes[rows]
-    return run_trial(values, codec.levels, codec.whole, source, imputer, merged.recipe.seed)
+def _hiding(merged: "Merged") -> Hiding:
+    codec, seed = merged.model.codec_out_, merged.recipe.seed
+    rows = sample_rows(merged.codes, len(codec.names), seed)
+    return Hiding(merged.unfilled(rows), codec.levels, codec.whole, merged.codes[rows], seed)

@@ -33,7 +33,7 @@ def named(sources: Sources) -> dict[str, Any]:
     if _is_path(sources) or hasattr(sources, "columns") or hasattr(sources, "dtype"):
         sources = [sources]
     if not isinstance(sources, Iterable):
-        raise ComImpError(f"There are no sources in {sources!r}. Pass {_EXAMPLE}.")
+        raise ComImpError(f"There are no sources in a {type(sources).__name__}. Pass {_EXAMPLE}.")
     if isinstance(sources, Mapping):
         names, items = [str(name) for name in sources], list(sources.values())
     else:
@@ -51,6 +51,8 @@ def named(sources: Sources) -> dict[str, Any]:
 
 def settled(recipe: RecipeLike, **settings: Any) -> Recipe:
     """The recipe, from a path if need be, with the settings that were given laid over it."""
+    if isinstance(recipe, str) and "=" in recipe and not recipe.lower().endswith(".toml"):
+        raise ComImpError("recipe takes a path. For a recipe's text, pass Recipe.from_toml(text).")
     if isinstance(recipe, str | os.PathLike):
         recipe = Recipe.load(recipe)
     if not isinstance(recipe, Recipe | None):

@@ -15,7 +15,7 @@ from comimp_nb.progress import steps
 
 _RIDGES = np.geomspace(1e-3, 10, 13)  # as shares of the kernel's mean eigenvalue
 _PROBE_COLUMNS = 300
-_ROUNDS = 2
+_ROUNDS = 3
 _SOLVER_STEPS = 8
 
 
@@ -45,9 +45,8 @@ class DualGroup:
         return (target @ self.inverse @ self.training)[~self.absent]
 
     def variances(self, gaps: Array) -> tuple[Array, Array]:
-        return gaps * self.variance[~self.absent], np.tile(
-            self.variance[self.absent], (len(gaps), 1)
-        )
+        absent = np.zeros((len(gaps), 1)) + self.variance[self.absent]
+        return gaps * self.variance[~self.absent], absent
 
     def noise(self, gaps: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         """Errors drawn cell by cell: so few rows cannot tell how they move together."""
@@ -93,16 +92,16 @@ class Dual:
         Z = self.training
         columns = scattered.any(axis=0)
         # Columns that judge the ridge stay out of the kernel, or they would predict themselves.
-        probes = Z[:, spread(Z.shape[1], min(_PROBE_COLUMNS, Z.shape[1] // 10))]
-        kernel = Z @ Z.T
-        ridge, _ = _ridge_inverse(kernel - probes @ probes.T, probes, self._fixed_ridge)
+        probes = spread(Z.shape[1], min(_PROBE_COLUMNS, Z.shape[1] // 10))
         for remaining in range(_ROUNDS if columns.any() else 0, -1, -1):
+            kernel, tests = _kernel(Z), Z[:, probes]
+            if remaining > 1 or not columns.any():  # later, the fills would flatter a small ridge
+                ridge, _ = _ridge_inverse(kernel - tests @ tests.T, tests, self._fixed_ridge)
             inverse = np.linalg.inv(kernel + ridge * np.eye(len(Z)))
             if remaining:
                 completed = np.where(gaps[:, columns], 0.0, Z[:, columns]).T
                 _descend(completed, gaps[:, columns].T, inverse.__rmatmul__)
                 Z[:, columns] = np.where(scattered[:, columns], completed.T, Z[:, columns])
-                kernel = Z @ Z.T
         errors = inverse @ Z
         # Sherman-Morrison takes each column out of the kernel that predicts it.
         errors /= np.diag(inverse)[:, None] * (1 - np.einsum("ij,ij->j", errors, Z)) + errors**2
@@ -116,8 +115,7 @@ class Dual:
         values = np.zeros((len(members[number]), absent.sum()))
         if not absent.any():
             return values
-        inputs = Z[:, ~absent & ((~lacking).sum(axis=0) > 1)]
-        kernel = inputs @ inputs.T
+        kernel = _kernel(Z[:, ~absent & ((~lacking).sum(axis=0) > 1)])
         ridge, variance = self.ridge, np.where(absent, 1.0, self.variance)
         for block in sorted(alike_columns(~lacking[:, absent]), key=len):
             columns = np.flatnonzero(absent)[block]
@@ -136,11 +134,15 @@ class Dual:
         return values
 
 
+def _kernel(Z: Array) -> Array:
+    """Products of rows. The constant is an intercept, or centred rows would give each other away."""
+    return Z @ Z.T + max(Z.shape[1], 1)
+
+
 def _ridge_inverse(kernel: Array, targets: Array, ridge: float | None) -> tuple[float, Array]:
     """The ridge with the least leave-one-out error, and the inverse of the kernel under it."""
-    # The constant stands for an intercept; without it, centred rows would give themselves away.
-    level = max(np.trace(kernel) / len(kernel), 1.0)
-    values, vectors = np.linalg.eigh(kernel + level)
+    level = np.trace(kernel) / len(kernel) / 2
+    values, vectors = np.linalg.eigh(kernel)
     rotated, squares = vectors.T @ targets, vectors**2
 
     def error(ridge: float) -> float:

@@ -81,7 +81,10 @@ class GaussianImputer(BaseImputer):
         return 3e-9 * min(rows, columns) ** 3 + 2e-10 * rows * columns * min(rows, columns)
 
     def conditional_sd(self, X: ArrayLike) -> Array:
-        """The standard deviation of each gap around its fill; 0 for an observed cell."""
+        """The model's standard deviation of each gap around its fill; 0 for an observed cell.
+
+        It leaves out the error of the fit itself, for which `Merged.intervals` allows.
+        """
         check_is_fitted(self)
         missing = np.isnan(self._checked(X))
         variance = np.zeros(missing.shape)

@@ -25,7 +25,6 @@ class PrimalGroup:
     precision: Array  # of its columns and a last column of ones
     coefficients: Array  # from those to the absent columns
     residual: Array  # covariance of the absent columns, given its own
-    inflation: Array  # of the absent columns' variances, for the error of the fit itself
 
     def complete(self, Z: Array, gaps: Array) -> None:
         """Put conditional means in the scattered gaps, which hold zeros."""
@@ -42,12 +41,12 @@ class PrimalGroup:
     def variances(self, gaps: Array) -> tuple[Array, Array]:
         """The conditional variances of the held and of the absent columns."""
         held = np.zeros(gaps.shape)
-        absent = np.tile(np.diag(self.residual), (len(gaps), 1))
+        absent = np.zeros((len(gaps), 1)) + np.diag(self.residual)
         for rows, columns, root in scattered.roots(gaps, self.precision):
             held[rows, columns] = (root**2).sum(axis=2)
             passed_on = root.transpose(0, 2, 1) @ self.coefficients[columns]
             absent[rows[:, 0]] += (passed_on**2).sum(axis=1)
-        return held, absent * self.inflation
+        return held, absent
 
     def noise(self, gaps: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         """A joint draw of the held and the absent columns' errors."""
@@ -77,16 +76,19 @@ class Primal:
 
         size = rows.shape[1] + 1
         pair_counts = _on_all_columns(grams(counts), size)
-        self.seen = np.diag(pair_counts)[:-1].copy()
         self.moments = covariance.pairwise(_on_all_columns(grams(sums), size), pair_counts)
-        self.ridge = ridge or 1.0
         rounds = _rounds(grams(counts))
+        self.ridge = ridge or (1.0 if rounds == 0 else np.inf)
         if rounds is None:
-            self._update(grams(sums), ridge)
-        for _ in steps(range(rounds or 0), "Learning scattered gaps"):
+            self._update(grams(sums), ridge, judged_on=grams(sums))
+        for number in steps(range(rounds or 0), "Learning scattered gaps"):
             previous = self.moments
             precisions = [self.precision(np.flatnonzero(~lacking)) for lacking in absent]
-            self._update(grams(rows.fold(partial(_expected_sums, absent, precisions))), ridge)
+            totals = rows.fold(partial(_completed_sums, absent, precisions))
+            completed, expected = grams(totals[0::2]), grams(totals[1::2])
+            # The gaps' doubt looks like noise and asks for more ridge, which adds to the doubt.
+            # So the first choice is made without it, and later ones may only lower that.
+            self._update(expected, ridge, judged_on=expected if number else completed)
             if np.abs(self.moments - previous).max() < _TOLERANCE:
                 break
 
@@ -104,13 +106,13 @@ class Primal:
         for number, Z, gaps in _by_group(X, self.absent):
             columns = _held(self.absent[number])
             precision = self.precision(columns[:-1])
-            plain = scattered.expected_gram(Z, gaps, precision)
+            doubt = scattered.complete_with_doubt(Z, gaps, precision)
             distance = ((Z @ precision) * Z).sum(axis=1)
             weights = (_TAIL + len(columns) - gaps.sum(axis=1)) / (_TAIL + distance)
-            grams.append(Gram(columns, plain + (Z.T * (weights / weights.mean() - 1)) @ Z))
+            grams.append(Gram(columns, (Z.T * (weights / weights.mean())) @ Z + doubt))
         centre = np.outer(self.moments[-1], self.moments[-1])
         variance = np.diag(self.moments - centre)[:-1]
-        self._update(grams, ridge)
+        self._update(grams, ridge, judged_on=grams)
         robust = self.moments - np.outer(self.moments[-1], self.moments[-1])
         stretch = np.append(np.sqrt(variance / np.diag(robust)[:-1]), 0.0)
         self.moments = robust * np.outer(stretch, stretch) + centre
@@ -122,8 +124,7 @@ class Primal:
         across = self.moments[held][:, lacking]
         coefficients, _ = self.regression(held[:-1], lacking)
         residual = self.moments[lacking][:, lacking] - across.T @ coefficients
-        used = np.minimum(len(held) / np.maximum(self.seen[lacking] + self.ridge, 1), 0.5)
-        return PrimalGroup(precision, coefficients, residual, (1 + used) / (1 - used))
+        return PrimalGroup(precision, coefficients, residual)
 
     def regression(self, inputs: Array, targets: Array) -> tuple[Array, Array]:
         """The slopes of `targets` on `inputs`, with the intercept last, and the variances left."""
@@ -138,10 +139,10 @@ class Primal:
         inverse = np.linalg.inv(self.moments[np.ix_(given, given)])
         return (inverse + inverse.T) / 2
 
-    def _update(self, grams: list[Gram], ridge: float | None) -> None:
+    def _update(self, grams: list[Gram], ridge: float | None, judged_on: list[Gram]) -> None:
         # The floor keeps exactly collinear columns invertible however many rows there are.
         floor = 1e-7 * sum(gram.rows for gram in grams)
-        self.ridge = max(ridge or covariance.choose_ridge(grams), floor)
+        self.ridge = max(ridge or min(self.ridge, covariance.choose_ridge(judged_on)), floor)
         self.moments = covariance.estimate(grams, self.moments, self.ridge)
 
 
@@ -182,10 +183,13 @@ def _pairwise_sums(absent: Array, X: Array) -> Sums:
     return totals
 
 
-def _expected_sums(absent: Array, precisions: list[Array], X: Array) -> Sums:
-    totals: list = [0.0] * len(absent)
+def _completed_sums(absent: Array, precisions: list[Array], X: Array) -> Sums:
+    """For each group: the Gram matrix of its completed rows, and the expected true one."""
+    totals: list = [0.0] * (2 * len(absent))
     for number, Z, gaps in _by_group(X, absent):
-        totals[number] = scattered.expected_gram(Z, gaps, precisions[number])
+        doubt = scattered.complete_with_doubt(Z, gaps, precisions[number])
+        totals[2 * number] = Z.T @ Z
+        totals[2 * number + 1] = totals[2 * number] + doubt
     return totals
 
 

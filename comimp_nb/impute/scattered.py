@@ -29,8 +29,8 @@ def complete(Z: Array, gaps: Array, precision: Array) -> None:
             Z[rows, columns] = -_solve_each(quick, columns, pull[rows, columns])
 
 
-def expected_gram(Z: Array, gaps: Array, precision: Array) -> Array:
-    """Complete `Z` and return the expectation of Z'Z, which counts the gaps' uncertainty."""
+def complete_with_doubt(Z: Array, gaps: Array, precision: Array) -> Array:
+    """Complete `Z`, and return the gaps' summed covariance: Z'Z is expected to be that much more."""
     pull = Z @ precision
     size = len(precision)
     doubt = np.zeros(size * size)
@@ -39,7 +39,7 @@ def expected_gram(Z: Array, gaps: Array, precision: Array) -> Array:
         covariance = np.linalg.inv(precision.take(cells))
         Z[rows, columns] = -np.einsum("rij,rj->ri", covariance, pull[rows, columns])
         np.add.at(doubt, cells.ravel(), covariance.ravel())
-    return Z.T @ Z + doubt.reshape(size, size)
+    return doubt.reshape(size, size)
 
 
 def roots(gaps: Array, precision: Array) -> Iterator[tuple[Array, Array, Array]]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from comimp_nb import limits
 from comimp_nb.errors import ComImpWarning
-from comimp_nb.impute import make_imputer
+from comimp_nb.impute import GaussianImputer, make_imputer
 from comimp_nb.impute.base import BaseImputer, moments
 from comimp_nb.impute.groups import likely_sources
 from comimp_nb.impute.rows import Array, ArrayRows, Rows, blocks, for_blocks
@@ -84,6 +84,12 @@ class Filler:
         filled = values.copy(order="K") if self.reducer is None else self.reduced(values)
         self.fill(filled)
         return filled
+
+    def conditional_sd(self, values: Array) -> Array:
+        """The Gaussian model's doubt about each gap in reduced rows; meaningful for numbers."""
+        assert isinstance(self.imputer, GaussianImputer)
+        first = np.searchsorted(owners(self.levels_out), np.arange(len(self.levels_out)))
+        return self.imputer.conditional_sd(one_hot(values, self.levels_out))[:, first]
 
     def _learn(self, rows: Rows) -> None:
         if not rows.shape[1]:

@@ -5,6 +5,7 @@ row of the lacking source really lacks, so the fill uses only what that source h
 """
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,10 +17,11 @@ from comimp_nb.merge.filler import Filler
 from comimp_nb.progress import steps
 
 _MOST_ROWS = 6000
-_MOST_CELLS = 8_000_000
-_FEWEST_ROWS = 400
+_MOST_CELLS = 4_000_000
+_FEWEST_ROWS = 200
 _FOLDS = 4
-_ENOUGH_TEST_ROWS = 400
+_ENOUGH_TEST_ROWS = 600
+_MOST_TEST_ROWS = 4000
 
 
 @dataclass(frozen=True)
@@ -50,41 +52,64 @@ def sample_rows(source: Array, columns: int, seed: int) -> Array:
     return np.sort(np.concatenate(picks))
 
 
-def run_trial(
-    values: Array, levels: Array, whole: Array, source: Array, imputer: Any, seed: int
-) -> Trial:
-    """Try `imputer` on encoded rows. The same seed hides the same cells for every imputer."""
-    rng = np.random.default_rng(seed)
-    gaps = np.isnan(values)
-    mean, scale = moments(values)
-    # Copies of a row share a fold, or an imputer that remembers rows would look perfect.
-    fingerprint = (np.nan_to_num((values - mean) / scale, nan=0.5) * rng.random(len(mean))).sum(
-        axis=1
-    )
-    fold = np.unique(fingerprint.round(9), return_inverse=True)[1]
-    fold = rng.permutation(fold.max() + 1)[fold] % _FOLDS
-    totals = np.zeros((3, source.max() + 1, len(mean)))
-    folds = 1 if len(mean) > len(values) else -(-_ENOUGH_TEST_ROWS * _FOLDS // len(values))
-    seconds = 0.0
-    for number in steps(range(min(folds, _FOLDS)), "Hiding known cells"):
-        train, test = values[fold != number], values[fold == number][:_ENOUGH_TEST_ROWS]
-        if not len(train) or not len(test):
-            continue
+class Hiding:
+    """Encoded rows to try imputers on. The same seed hides the same cells for every imputer."""
+
+    def __init__(
+        self, values: Array, levels: Array, whole: Array, source: Array, seed: int
+    ) -> None:
+        self.values, self.levels, self.whole = values, levels, whole
+        self.source, self.seed = source, seed
+        self.mean, self.scale = moments(values)
+
+    def trial(self, imputer: Any) -> Trial:
+        """The losses of `imputer`, beside those of the mean or the commonest level."""
+        hidden, loss, baseline = np.zeros((3, self.source.max() + 1, len(self.levels)))
+        plain = Filler("mean").fit(self.values, self.levels)
+        guess = plain.transform(np.full((1, len(self.levels)), np.nan))
         start = time.perf_counter()
-        filler = Filler(imputer, seed=seed).fit(train, levels, whole=whole)
-        seconds += time.perf_counter() - start
-        plain = Filler("mean").fit(train, levels).transform(np.full((1, len(mean)), np.nan))
-        for code in np.unique(source[gaps.any(axis=1)]):
-            pattern = _borrow(gaps[source == code], len(test), rng)
-            start = time.perf_counter()
-            filled = filler.transform(np.where(pattern, np.nan, test))
-            seconds += time.perf_counter() - start
-            hidden = pattern & ~np.isnan(test) & ~np.isnan(filler.domain.low)
-            for total, guess in zip(totals[1:], (filled, plain), strict=True):
-                loss = np.where(levels > 0, guess != test, ((guess - test) / scale) ** 2)
-                total[code] += loss.sum(axis=0, where=hidden)
-            totals[0, code] += hidden.sum(axis=0)
-    return Trial(totals[0], totals[1], totals[2], seconds)
+        for filler, code, truth, shown in self._tests(imputer):
+            cells = np.isnan(shown) & ~np.isnan(truth) & ~np.isnan(filler.domain.low)
+            hidden[code] += cells.sum(axis=0)
+            loss[code] += self._loss(filler.transform(shown), truth).sum(axis=0, where=cells)
+            baseline[code] += self._loss(guess, truth).sum(axis=0, where=cells)
+        return Trial(hidden, loss, baseline, time.perf_counter() - start)
+
+    def surprises(self, imputer: Any) -> Array:
+        """The errors of hidden numbers, in the standard deviations that the model claimed."""
+        found = [np.empty(0)]
+        for filler, _, truth, shown in self._tests(imputer):
+            cells = np.isnan(shown) & ~np.isnan(truth + filler.domain.low) & (self.levels == 0)
+            errors = np.abs(filler.transform(shown) - truth)[cells]
+            found.append(errors / np.maximum(filler.conditional_sd(shown)[cells], 1e-300))
+        return np.concatenate(found)
+
+    def _tests(self, imputer: Any) -> Iterator[tuple[Filler, int, Array, Array]]:
+        """A filler, a source, rows that the filler has not seen, and those rows with its gaps."""
+        rng = np.random.default_rng(self.seed)
+        gaps, fold = np.isnan(self.values), self._folds(rng)
+        rows, columns = gaps.shape
+        folds = 1 if columns > max(rows, 500) else -(-_ENOUGH_TEST_ROWS * _FOLDS // rows)
+        for number in steps(range(min(folds, _FOLDS)), "Hiding known cells"):
+            train, test = self.values[fold != number], self.values[fold == number]
+            if not len(train) or not len(test):
+                continue
+            filler = Filler(imputer, seed=self.seed).fit(train, self.levels, whole=self.whole)
+            lacking = np.unique(self.source[gaps.any(axis=1)])
+            for code in lacking:
+                truth = rng.permutation(test)[: max(_MOST_TEST_ROWS // len(lacking), 200)]
+                pattern = _borrow(gaps[self.source == code], len(truth), rng)
+                yield filler, code, truth, np.where(pattern, np.nan, truth)
+
+    def _folds(self, rng: np.random.Generator) -> Array:
+        """Copies of a row share a fold, or an imputer that remembers rows would look perfect."""
+        standard = np.nan_to_num((self.values - self.mean) / self.scale, nan=0.5)
+        fingerprint = (standard @ rng.random(len(self.levels))).round(8)
+        distinct = np.unique(fingerprint, return_inverse=True)[1]
+        return rng.permutation(distinct.max() + 1)[distinct] % _FOLDS
+
+    def _loss(self, guess: Array, truth: Array) -> Array:
+        return np.where(self.levels > 0, guess != truth, ((guess - truth) / self.scale) ** 2)
 
 
 def _borrow(gaps: Array, count: int, rng: np.random.Generator) -> Array:
