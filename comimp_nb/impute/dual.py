@@ -135,7 +135,7 @@ class Dual:
 
 
 def _kernel(Z: Array) -> Array:
-    """Products of rows. The constant is an intercept, or centred rows would give each other away."""
+    """Products of rows. The constant is an intercept; without it, centred rows leak."""
     return Z @ Z.T + max(Z.shape[1], 1)
 
 

@@ -30,7 +30,7 @@ def complete(Z: Array, gaps: Array, precision: Array) -> None:
 
 
 def complete_with_doubt(Z: Array, gaps: Array, precision: Array) -> Array:
-    """Complete `Z`, and return the gaps' summed covariance: Z'Z is expected to be that much more."""
+    """Complete `Z`, and return the gaps' summed covariance, which Z'Z then lacks."""
     pull = Z @ precision
     size = len(precision)
     doubt = np.zeros(size * size)
