@@ -57,7 +57,7 @@ def _sample(stacked: pd.DataFrame, codes: np.ndarray, plan: Plan) -> _Sample:
             own[sample_rows(len(own), 2 * len(names) * sources, max(_ROWS // sources, 200))]
         )
     chosen = np.concatenate(rows)
-    if not np.array_equal(chosen, np.arange(len(stacked))):
+    if len(chosen) < len(stacked) or (np.diff(chosen) < 0).any():
         stacked = stacked.take(chosen)
     values = repeats.numbers(stacked.take([places[name] for name in names], axis=1))
     blocks = np.split(values, np.cumsum([len(own) for own in rows])[:-1])
@@ -116,7 +116,7 @@ def _repeats(stacked: pd.DataFrame, codes: np.ndarray, plan: Plan) -> Iterator[F
 
 def _alike_rows(stacked: pd.DataFrame, names: list[str]) -> np.ndarray:
     """A sample in which a row and its copy stay together, chosen by the hash of one value."""
-    probe = stacked.take(np.arange(len(stacked))[sample_rows(len(stacked), most=500)])[names[:8]]
+    probe = stacked.iloc[sample_rows(len(stacked), most=500)][names[:8]]
     values = repeats.numbers(probe)
     variety = [len(np.unique(v[~np.isnan(v)])) * np.mean(~np.isnan(v)) ** 4 for v in values.T]
     column = repeats.numbers(stacked[[names[int(np.argmax(variety))]]])[:, 0]

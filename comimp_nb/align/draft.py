@@ -119,7 +119,9 @@ class Draft:
         factor, offset = rule.factor or 1.0, rule.offset or 0.0
         if rule.factor is None and rule.offset is None and rule.unit and column.unit:
             factor, offset = units.conversion(rule.unit, column.unit, name) or (1.0, 0.0)
-        changes = {**(rule.recode or {}), **gaps}
+        # A word that means missing does so when `recode` makes it too; a number may not.
+        recode = (rule.recode or {}).items()
+        changes = {old: None if new in gaps else new for old, new in recode} | gaps
         return Step(changes, factor, offset, rule.bins, rule.closed or "right", rule.unit, decimal)
 
     def unit(self, profile: Profile) -> str | None:
