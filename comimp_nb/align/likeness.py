@@ -19,7 +19,7 @@ _CUTS = np.array([0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95])
 _ENDINGS = ("s", "es", "ed", "d", "ing", "al", "e")
 
 
-@lru_cache(maxsize=2**14)
+@lru_cache(maxsize=2**16)
 def by_name(first: str, second: str) -> Score:
     """Compare two names, or labels, by their words. Mere resemblance of letters scores 0."""
     first, second = split_unit(first)[0], split_unit(second)[0]
@@ -188,7 +188,7 @@ def characteristic(profile: Profile, akin: bool) -> bool:
     return profile.count >= 30 and not (standard or ranks)
 
 
-@lru_cache(maxsize=2**14)
+@lru_cache(maxsize=2**16)
 def contradictory(first: str, second: str) -> bool:
     """Whether two names say that they are different things, whatever the values."""
     first, second = split_unit(first)[0], split_unit(second)[0]
@@ -205,7 +205,7 @@ def contradictory(first: str, second: str) -> bool:
     return bool((left | right) & CONTRAST)  # a price and its logarithm
 
 
-@lru_cache(maxsize=2**14)
+@lru_cache(maxsize=2**16)
 def resemblance(first: str, second: str) -> float | None:
     """How alike two names look, which alone proves nothing. None if they seem to differ."""
     if contradictory(first, second):

@@ -32,7 +32,7 @@ def _meaningful(found: re.Match[str]) -> str:
     return "_" + re.sub(r"[^+%<>=]", "", found[0]) if found["between"] else found["sign"] or ""
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**16)
 def words(name: str) -> tuple[str, ...]:
     """The words of a name in lower case and without accents: sepalLength2 has three."""
     letters = unicodedata.normalize("NFKD", name)

@@ -138,7 +138,7 @@ _NAMED = [(frozenset(name.split()) - {"blood"}, known) for name, known in _QUANT
 _QUALIFIERS = frozenset({"birth", "rate", "time", "age", "duration", "maximum", "direct", "year"})
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**16)
 def quantity(name: str) -> Quantity | None:
     """The well-known quantity that a column's name speaks of, if any."""
     said = gist(split_unit(name)[0])

@@ -122,7 +122,7 @@ KNOWN = frozenset(word for usual in _PHRASES.values() for word in usual) | FILLE
 _PARTS = KNOWN | {word for word in _GLUED if len(word) > 2} | {"bp", "hr", "wt", "ht"}
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**16)
 def concepts(name: str) -> tuple[str, ...]:
     """A name in its usual words: both SysBP and sbp give systolic, blood, pressure."""
     written = [part for word in words(name) for part in _unglued(word)]
