@@ -112,6 +112,7 @@ def _run(notebook: Path, parameters: dict[str, Any], output: Path) -> list[Path]
                 parameters | {"output_folder": str(output)},
                 kernel_name="python3",
                 kernel_manager_class=_OwnKernel,
+                extra_arguments=["--log-level=CRITICAL"],  # it logs its own shutdown as an error
                 progress_bar={"desc": notebook.stem} if sys.stderr.isatty() else False,
             )
         except papermill.PapermillExecutionError as error:
