@@ -10,9 +10,10 @@ from comimp_nb.learn.metrics import Metric
 from comimp_nb.learn.study import Study
 
 LEVEL = 0.95
-# Each row is scored once but also trains the other folds' models. That can double the variance
-# of a difference between two models, and the spread of the rows' scores does not show it.
-TRAINING_VARIANCE = 2.0
+# Each row is scored once but also trains the other folds' models. At worst that doubles the
+# variance of a difference between two models, and the spread of the rows' scores does not show it.
+# This factor keeps a false `better` under 5% even then; the full 2 would miss more real gains.
+TRAINING_VARIANCE = 1.5
 # Rows that every fold trains on nudge all the scores alike, however many are scored. Counting
 # that as noise, as this share of the loss, keeps a trifle from being called a gain.
 NUDGE = 0.004
