@@ -150,7 +150,7 @@ def drivers(merged: "Merged", column: str, source: str | None, row: int | None) 
     owner = owners(codec.levels)
     seen = ~np.isnan(merged.unfilled(np.flatnonzero(filled)[:1000]))
     observed = (seen.mean(axis=0) >= 0.5)[owner] & (owner != position)
-    slopes = [imputer.coefficients(j, observed) for j in np.flatnonzero(owner == position)]
+    slopes = [imputer.coefficients(j, observed) for j in np.flatnonzero(owner == position).tolist()]
     # Among several levels a direction has no meaning, only a strength.
     weights = slopes[0] if len(slopes) == 1 else np.sqrt(np.mean(np.square(slopes), axis=0))
     found = pd.Series(weights, expanded_names(codec), name=column)[observed]

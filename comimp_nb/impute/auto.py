@@ -128,9 +128,9 @@ class AutoImputer(GaussianImputer):
             complete(inputs, holes, self.model_.precision(job.inputs))
         slopes, variance = self.model_.regression(job.inputs, job.targets)
         if job.scattered:
-            precision = self.groups_[job.donor].precision
+            precision = self.model_.precision(theirs)
             missed = with_ones(Z) @ precision[:, targets] / np.diag(precision)[targets]
-            relevance, positions = 1.0, targets
+            relevance, positions = np.ones(len(targets)), targets
         else:
             missed = Z[:, targets] - with_ones(inputs) @ slopes
             # The recipient's other columns may already explain much of what is missed here.

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from comimp_nb.errors import ComImpError
 from comimp_nb.impute.rows import Array, ArrayRows, Rows, Sums
 
 
@@ -78,6 +79,11 @@ def moments(X: Array | Rows) -> tuple[Array, Array]:
     rows = ArrayRows(X) if isinstance(X, np.ndarray) else X
     count, mean, squares = rows.fold(_block_moments, _join_moments)
     spread = np.sqrt(squares / np.maximum(count, 1))
+    if not np.isfinite(spread).all():
+        raise ComImpError(
+            "A column holds numbers past 1e150, which are too large to square. If they stand for "
+            "missing values, make them gaps."
+        )
     flat = spread <= 16 * np.finfo(rows.spaced(1).dtype).eps * np.abs(mean)
     return mean, np.where(flat, 1.0, spread)
 

@@ -15,7 +15,7 @@ import numpy as np
 from comimp_nb.impute.groups import alike_columns
 from comimp_nb.impute.rows import Array
 
-_RIDGES = np.geomspace(1e-4, 1e3, 29)
+_RIDGES = np.geomspace(1e-4, 1e4, 33)
 _TOLERANCE = 1e-3
 _FLOPS = 2e10  # what the rounds of one fit may cost, beyond the first few
 
@@ -103,7 +103,7 @@ def _chain(grams: list[Gram], moments: Array) -> list[_Link]:
     for tier in tiers:
         groups = np.flatnonzero(held[:, tier].any(axis=1))
         # Columns never seen together get no link beyond what the others carry.
-        chain.append(_Link(tier, earlier[held[groups].any(axis=0)[earlier]], groups))
+        chain.append(_Link(tier, earlier[held[np.ix_(groups, earlier)].any(axis=0)], groups))
         earlier = np.concatenate([earlier, tier])
     return chain
 

@@ -15,6 +15,7 @@ from comimp_nb.progress import steps
 
 _RIDGES = np.geomspace(1e-3, 10, 13)  # as shares of the kernel's mean eigenvalue
 _PROBE_COLUMNS = 300
+_MOST_REGRESSIONS = 30
 _ROUNDS = 3
 _SOLVER_STEPS = 8
 
@@ -67,16 +68,18 @@ class Dual:
         self._fixed_ridge = ridge
         self._fitted: dict[bytes, tuple[float, Array]] = {}
 
+        # Many sources cut the columns into so many blocks that their gaps are as good as scattered.
+        regressions = sum(len(alike_columns(lacking[:, row])) for row in lacking if row.any())
+        by_block = regressions <= _MOST_REGRESSIONS
         scattered = gaps.copy()
         for rows, columns in zip(members, lacking, strict=True):
-            scattered[rows] &= ~columns
+            scattered[rows] &= ~(columns & by_block)
         self.ridge, self.variance = self._learn_scattered(gaps, scattered)
-        predictions = [
-            self._regress(number, members, lacking)
-            for number in steps(range(len(members)), "Learning absent columns")
-        ]
-        for rows, columns, values in zip(members, lacking, predictions, strict=True):
-            Z[np.ix_(rows, columns)] = values
+        if by_block:
+            numbers = steps(range(len(members)), "Learning absent columns")
+            predictions = [self._regress(number, members, lacking) for number in numbers]
+            for rows, columns, values in zip(members, lacking, predictions, strict=True):
+                Z[np.ix_(rows, columns)] = values
         self.centre = Z.mean(axis=0)
         Z -= self.centre
 

@@ -6,6 +6,7 @@ is called scattered.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def find_groups(gaps: Array, most: int) -> Array:
         return in_order(patterns)
 
     found = []
-    waiting = [(gaps, gaps.all(axis=0))]
+    waiting: list[tuple[Array, Any]] = [(gaps, gaps.all(axis=0))]
     while waiting:
         rows, absent = waiting.pop(0)
         found.append(absent)
@@ -81,7 +82,7 @@ def _block(gaps: Array, absent: Array) -> Array | None:
         if counts[column] < _FEWEST_ROWS:
             break
         rows = rows[rows[:, column]]
-        chosen = rows.all(axis=0)
+        chosen = np.asarray(rows.all(axis=0))
         block = np.flatnonzero(chosen & ~absent)
         if len(rows) * len(block) > best_area and _is_no_accident(
             len(rows), len(gaps), rate, block

@@ -216,7 +216,7 @@ def _held(absent: Array) -> Array:
 
 def with_ones(Z: Array, dtype: type = np.float64) -> Array:
     """`Z` with a last column of ones."""
-    extended = np.empty_like(Z, dtype=dtype, shape=(len(Z), Z.shape[1] + 1))
+    extended: Array = np.empty_like(Z, dtype=dtype, shape=(len(Z), Z.shape[1] + 1))
     extended[:, :-1] = Z
     extended[:, -1] = 1
     return extended

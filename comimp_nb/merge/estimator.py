@@ -93,7 +93,7 @@ class ComImp(TransformerMixin, BaseEstimator):
         if self.filler_.reducer is not None:
             added = component_names(self.filler_.reducer, self._sources, codec.names)
             self.codec_out_ = codec.keeping(self.filler_.kept, added)
-        self._carried: list[Any] = []
+        self._carried = []
         self._names_out = self.codec_out_.names
         if not hasattr(self, "n_features_in_"):
             self.n_features_in_ = len(codec.names)

@@ -76,7 +76,7 @@ class Filler:
         if self.imputer.blockwise:
             for_blocks(self._fill_block, values)
         else:
-            for block in steps(blocks(*values.shape, scale=16), "Filling"):
+            for block in steps(blocks(len(values), values.shape[1], scale=16), "Filling"):
                 self._fill_block(values[block])
 
     def transform(self, values: Array) -> Array:

@@ -41,4 +41,4 @@ def _widths(levels: Array) -> Array:
 
 def _spans(levels: Array) -> list[tuple[int, slice]]:
     ends = np.cumsum(_widths(levels))
-    return [(j, slice(ends[j] - levels[j], ends[j])) for j in np.flatnonzero(levels > 2)]
+    return [(j, slice(ends[j] - levels[j], ends[j])) for j in np.flatnonzero(levels > 2).tolist()]

@@ -95,6 +95,13 @@ def test_intervals_cover_in_every_regime(shape):
     assert 0.86 < covered[np.isnan(X)].mean() < 0.95
 
 
+def test_many_wide_sources():
+    truth = correlated(120, 900)
+    lacks = np.random.default_rng(0).random((12, 900)) < 0.3
+    X = np.where(np.repeat(lacks, 10, axis=0), np.nan, truth)
+    assert error(GaussianImputer().fit_transform(X), truth, X) < 0.5
+
+
 def test_wide_data_never_forms_a_square_matrix():
     X = with_gaps(correlated(40, 12_000), scattered=0.02)
     tracemalloc.start()
