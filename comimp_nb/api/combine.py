@@ -37,7 +37,7 @@ def combine(
     reduce_method: str | None = None,
     seed: int | None = None,
     accept: bool = False,
-) -> Any:
+) -> Merged | Any:
     """Line up the columns of several tables, stack their rows and fill the gaps.
 
     Parameters

@@ -175,8 +175,8 @@ def _effort(shape: tuple[int, int], jobs: int) -> Effort:
     if shape[0] * shape[1] <= _SMALL and jobs <= 24:
         return Effort(landmarks=500 if jobs <= 8 else 250, donors=2000, sharp=True)
     if shape[0] >= 50_000:
-        return Effort(landmarks=256 if jobs <= 24 else 128, donors=4000, sharp=False)
-    return Effort(landmarks=256 if jobs <= 8 else 128, donors=2000, sharp=False)
+        return Effort(landmarks=256 if jobs <= 24 else 128, donors=4000, dtype=np.float32)
+    return Effort(landmarks=256 if jobs <= 8 else 128, donors=2000)
 
 
 def _blended(corrections: list[_Correction]) -> list[_Correction]:

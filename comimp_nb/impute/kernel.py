@@ -20,12 +20,13 @@ class Effort:
     """How much one regression may cost.
 
     A `sharp` kernel uses city-block distances, which follow steps and kinks better. The other
-    is a single float32 matrix product, and some ten times faster.
+    is a single matrix product, and some ten times faster.
     """
 
     landmarks: int
     donors: int
-    sharp: bool
+    sharp: bool = False
+    dtype: type = np.float64
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Kernel:
         points = chosen @ view
         squares = (points**2).sum(axis=1)
         table = np.vstack([-2 * points.T, np.ones_like(squares), 1 + squares])
-        return cls(view.astype(np.float32), table.astype(np.float32), sharp=False)
+        return cls(view.astype(effort.dtype), table.astype(effort.dtype), sharp=False)
 
     def __call__(self, Z: Array) -> Array:
         points = _tamed(Z.astype(self.view.dtype, copy=False)) @ self.view
