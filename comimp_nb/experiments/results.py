@@ -94,6 +94,8 @@ def _panel(axes: Axes, table: pd.DataFrame, cells: list[str], colours: Mapping[s
         axes.plot(points["published"], y, zorder=3, **_CROSS)
     if table["reproduced"].max() > 30 * table["reproduced"].min() > 0:
         axes.set_xscale("log")
+    else:
+        axes.locator_params(axis="x", nbins=5)
     axes.set_yticks(range(len(cells)), cells)
     axes.set_yticks(np.arange(1, len(cells)) - 0.5, minor=True)
     axes.set_ylim(len(cells) - 0.5, -0.5)
