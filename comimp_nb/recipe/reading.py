@@ -9,7 +9,7 @@ from comimp_nb.errors import ComImpError, listed
 WHITESPACE = "whitespace"
 
 _CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy", "ymd")}
-_LISTS = ("names", "gaps", "text")
+_LISTS = ("names", "gaps", "keep_na", "text")
 _COUNTS = ("skip_rows", "skip_footer")
 _SWITCHES = ("header", "units_row", "row_numbers", "value_labels")
 
@@ -33,6 +33,7 @@ class ReadOptions:
     units_row: bool | None = None
     row_numbers: bool | None = None
     gaps: tuple[str, ...] | None = None
+    keep_na: tuple[str, ...] | None = None
     text: tuple[str, ...] | None = None
     value_labels: bool | None = None
 

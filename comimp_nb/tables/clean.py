@@ -15,7 +15,8 @@ import pyarrow as pa
 from comimp_nb import limits
 from comimp_nb.errors import ComImpError
 from comimp_nb.recipe.reading import WHITESPACE
-from comimp_nb.tables import delimited, grid, words
+from comimp_nb.tables import delimited, grid
+from comimp_nb.tables.blocks import IrregularError, read_blocks
 from comimp_nb.tables.cells import is_gap
 from comimp_nb.tables.header import find_header
 from comimp_nb.tables.marks import Marks
@@ -27,7 +28,6 @@ from comimp_nb.tables.table import Reading
 _ENDINGS = (".csv", ".tsv", ".txt")
 _SMALLEST = 100_000
 _MEMORY_PER_BYTE = 3
-_SCAN_BYTES = 2**18
 
 
 def read_clean(path: Path, reading: Reading) -> pd.DataFrame | None:
@@ -45,21 +45,18 @@ def read_clean(path: Path, reading: Reading) -> pd.DataFrame | None:
         with path.open("rb") as file:
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         frame = _read(data, ending, trial)
-    except (OSError, UnicodeError, csv.Error, pa.ArrowInvalid, ComImpError):
+    except (OSError, UnicodeError, csv.Error, pa.ArrowInvalid, IrregularError, ComImpError):
         return None
     if frame is not None:
-        reading.options, reading.units, reading.findings = (
-            trial.options,
-            trial.units,
-            trial.findings,
-        )
+        reading.options, reading.units = trial.options, trial.units
+        reading.findings = trial.findings
     return frame
 
 
 def _read(data: mmap.mmap, ending: str, reading: Reading) -> pd.DataFrame | None:
     text, whole = delimited.first_lines(data, reading)
     text = text.removeprefix("\ufeff")
-    if whole or text.lstrip()[:1] in "{[<" or data.find(b"\0") >= 0:
+    if whole or text.lstrip()[:1] in "{[<" or "\0" in text:
         return None
     separator = find_separator(text)
     head = list(split(text, separator)) if separator != WHITESPACE else []
@@ -74,17 +71,8 @@ def _read(data: mmap.mmap, ending: str, reading: Reading) -> pd.DataFrame | None
     start = data.find(b"\n") + 1
     rows = head[1 : SAMPLE_ROWS + 1]
     types = _types(rows, style, reading)
-    if pa.int64() in types and _has_padded_integer(data, start, separator):
-        types = [pa.string() if kind == pa.int64() else kind for kind in types]
     gaps = _gap_words(rows, types, header.names)
-    columns = delimited.split_regular(data, start, len(data), separator, types, ["NA", *gaps])
-    if columns is None:
-        return None
-    for place, column in enumerate(columns):
-        if types[place] == pa.string():
-            columns[place] = words.empty_as_null(column)
-            if not words.is_ascii(column):
-                column.validate(full=True)
+    columns = read_blocks(data, start, separator, types, ["NA", *gaps])
     end = grid.table_end(columns, style, reading)
     if end < len(columns[0]):  # a totals row had a say in the types
         return None
@@ -112,18 +100,3 @@ def _gap_words(
         if numeric := [names[p].strip() for p in sorted(places) if types[p] != pa.string()]:
             found[word] = numeric
     return found
-
-
-def _has_padded_integer(data: mmap.mmap, start: int, separator: str) -> bool:
-    """Whether a cell anywhere starts like 007 or 0x1F, which Arrow would take for an integer."""
-    content = np.frombuffer(data, np.uint8)
-    for place in range(start - 1, len(content) - 2, _SCAN_BYTES):
-        piece = content[place : place + _SCAN_BYTES + 2]
-        opens = piece[:-2] <= ord(",")  # also a new line, a tab, a space and a quote
-        if separator > ",":
-            opens |= piece[:-2] == ord(separator)
-        opens &= piece[1:-1] == ord("0")
-        opens &= piece[2:] >= ord("0")
-        if opens.any() and (piece[2:][opens] != ord(separator)).any():
-            return True
-    return False

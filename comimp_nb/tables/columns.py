@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -25,7 +24,6 @@ Named = dict[str, pa.ChunkedArray]
 _TEXT = pd.StringDtype("pyarrow", np.nan)
 _NUMBER_LIKE = rf"^\(?[-+−–]?({CURRENCY})? ?-?[.,]?\d[^:]{{0,40}}$|(?i)^([-+]?inf.*|none)$"
 _NAMES_A_DATE = re.compile(r"(?i)(^|[^a-z])(date|dob)|date$")
-_ROWS_FOR_THREADS = 50_000
 _SPREADSHEET_DAYS = 5_000, 60_000
 
 
@@ -68,11 +66,13 @@ def _frame(columns: dict[str, Values]) -> pd.DataFrame:
     return pd.concat([*blocks, pd.DataFrame(others)], axis="columns")[list(columns)]
 
 
-def _arrays(columns: list[pa.ChunkedArray]) -> list[Values]:
-    if not columns or len(columns[0]) < _ROWS_FOR_THREADS:
-        return [to_array(column) for column in columns]
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return list(pool.map(to_array, columns))
+def _numbers(column: pa.ChunkedArray) -> Values:
+    """A column that was parsed as numbers. Its memory is the reader's own, so is not copied."""
+    if column.null_count or column.num_chunks > 1:
+        return to_array(column)
+    kind = np.float64 if pa.types.is_floating(column.type) else np.int64
+    chunk = column.chunk(0)
+    return np.frombuffer(chunk.buffers()[1], kind, len(chunk), 8 * chunk.offset)
 
 
 def _without(column: pa.ChunkedArray, gaps: Collection[str]) -> pa.ChunkedArray:
@@ -92,19 +92,15 @@ class _Typer:
         self.marks = Marks(style, reading)
         self.gaps: defaultdict[str, list[str]] = defaultdict(list)
         self.with_level_na: list[str] = []
-        self.done: dict[str, Values] = {}
         self.columns = {n: cells for n, cells in columns.items() if pa.types.is_string(cells.type)}
-        numeric = [name for name in columns if name not in self.columns]
-        for name, values in zip(numeric, _arrays([columns[n] for n in numeric]), strict=True):
-            self.done[name] = values
-            if values.dtype.kind == "f":
-                self.marks.users["."].append(name)
+        self.done = {n: _numbers(cells) for n, cells in columns.items() if n not in self.columns}
+        self.marks.users["."] += [n for n, values in self.done.items() if values.dtype.kind == "f"]
         self.names = np.array(list(self.columns), object)
         self.sample = Sample.of(list(self.columns.values()))
 
     def _open(self, chosen: np.ndarray) -> list[str]:
         """The chosen columns that have no type yet, and may have one."""
-        text = self.reading.options.text or ()
+        text = {*(self.reading.options.text or ()), *(self.reading.options.keep_na or ())}
         return [name for name in self.names[chosen] if name not in self.done and name not in text]
 
     def _settle(self, name: str, values: Values, gaps: Collection[str] = ()) -> None:
@@ -209,7 +205,9 @@ class _Typer:
         gaps: list[str] = []
         if self.reading.options.gaps is None:
             gaps, is_level = words.gap_words(column, self.style.meant)
-            if is_level:
+            if name in (self.reading.options.keep_na or ()):
+                gaps = [word for word in gaps if word != "NA"]
+            elif is_level:
                 self.with_level_na.append(name)
         if gaps:
             column = pc.if_else(pc.is_in(column, pa.array(gaps)), None, column)
@@ -220,6 +218,8 @@ class _Typer:
     def report_gaps(self) -> None:
         """Among numbers NA is no guess, so a file that has nothing else gives no finding."""
         if self.with_level_na:
+            kept = (*(self.reading.options.keep_na or ()), *self.with_level_na)
+            self.reading.options = replace(self.reading.options, keep_na=kept)
             self.reading.report(
                 "gap words",
                 f"kept 'NA' in {listed(self.with_level_na, 3)} as a level, since the other levels "

@@ -1,7 +1,6 @@
 """A file's bytes: taken out of their archive, within the limits, and decoded."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -86,10 +85,8 @@ def as_utf8(data: bytes, reading: Reading) -> bytes:
     """Text in any usual encoding as UTF-8, without a byte-order mark."""
     encoding = reading.options.encoding
     if encoding is None:
-        encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))[
-            "encoding"
-        ]
-        if encoding is None:
+        detected = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))
+        if (encoding := detected["encoding"]) is None:
             raise reading.error("this is not a table in a known format, or the file is damaged.")
         if not encoding.lower().startswith(("ascii", "utf-8")):
             reading.report(
@@ -104,6 +101,4 @@ def as_utf8(data: bytes, reading: Reading) -> bytes:
             f"the text is not valid {encoding} ({error}). Save the file as UTF-8, or name its "
             f"encoding: {reading.line('encoding', 'cp1250')}"
         ) from error
-    if codecs.lookup(encoding).name not in ("ascii", "utf-8"):
-        data = text.encode()
-    return data.removeprefix(codecs.BOM_UTF8)
+    return text.removeprefix("\ufeff").encode()

@@ -70,6 +70,8 @@ def _read(data: bytes, separator: str, reading: Reading) -> pd.DataFrame:
         rows = _split_any(data[start:], delimiter, line_ends[header.start], style, reading)
     else:
         rows = regular[1]
+    while rows and not rows[-1] and width > 1:  # blank lines at the end were never rows
+        rows.pop()
     lengths = np.array([len(row) for row in rows], int)
     columns = grid.to_columns(
         rows, max(lengths.max(initial=width), len(header.names or ())), reading
@@ -109,7 +111,8 @@ def style_of(data: Content, text: str, head: list[list[str]], separator: str) ->
     numbers = [
         cell for row in rows[1:3] for cell in row if is_value(cell) and not cell.startswith("0")
     ]
-    if not bare and (numbers or '""' in text):  # everything is quoted, so quotes say nothing
+    # Where numbers or gaps are quoted too, quotes say nothing.
+    if not bare and (numbers or '""' in _QUOTED.findall(text)):
         return Style(separator)
     if sum(is_value(name) for name in rows[0]) and not bare:
         return Style(separator)
@@ -161,6 +164,7 @@ def split_regular(
     separator: str,
     types: list[pa.DataType],
     gaps: list[str] | None = None,
+    threads: bool = True,
 ) -> grid.Columns | None:
     """Lines that all fit the types, as columns, or else None. `gaps` are null among numbers."""
     names = [str(number) for number in range(len(types))]
@@ -169,7 +173,8 @@ def split_regular(
     # Arrow keeps a quote that follows a space.
     if not names or (quoted and data.find(f'{separator} "'.encode(), start, stop) >= 0):
         return None
-    reading = pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**21, 2000 * len(names)))
+    block = max(2**21, 2000 * len(names)) if threads else len(body) + 1
+    reading = pyarrow.csv.ReadOptions(column_names=names, block_size=block, use_threads=threads)
     parsing = pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=len(names) > 1)
     converting = pyarrow.csv.ConvertOptions(
         column_types=dict(zip(names, types, strict=True)),
@@ -184,7 +189,7 @@ def split_regular(
     # Arrow lets a stray quote swallow the lines after it, so line breaks in cells need care.
     text = (column for column, kind in zip(columns, types, strict=True) if kind == pa.string())
     if quoted:
-        unclosed = data[data.rfind(b"\n", start, stop - 1) + 1 : stop].count(b'"') % 2
+        unclosed = data[max(data.rfind(b"\n", start, stop - 1) + 1, start) : stop].count(b'"') % 2
         if unclosed or any(words.holds(column, "\n") for column in text):
             return None
     return columns

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from comimp_nb.errors import counted
@@ -64,7 +65,7 @@ def find_end(columns: list[pa.ChunkedArray], reading: Reading) -> int:
 def _rows(columns: list[pa.ChunkedArray], first: int) -> list[list[str]]:
     tails = [column.slice(first).to_pylist() for column in columns[: cells.JUDGED_COLUMNS]]
     rows = zip(*tails, strict=True)
-    return [["" if cell is None else str(cell).strip() for cell in row] for row in rows]
+    return [["" if pd.isna(cell) else str(cell).strip() for cell in row] for row in rows]
 
 
 def _is_plain_data(row: Row) -> bool:

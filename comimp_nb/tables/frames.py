@@ -92,6 +92,8 @@ def tidy(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
         if isinstance(carried := frame.attrs.get(key), dict):
             known.update({str(name): str(text) for name, text in carried.items()})
     names = [_name(name) for name in frame.columns.tolist()]
+    # As pandas calls them, and so as the same file would be read by it.
+    names = [name if name.strip() else f"Unnamed: {place}" for place, name in enumerate(names)]
     check_names(names, reading)
     index = frame.index
     frame = frame.copy(deep=False)

@@ -76,8 +76,8 @@ def _data_rows(columns: Columns, header: Header, reading: Reading) -> Columns:
         reading.report("header", f"left out {counted(len(repeats), 'repeat')} of the header row.")
     keep = np.ones(len(columns[0]), bool)
     keep[empty] = keep[repeats] = False
-    if inside := int((~keep[: len(keep) - np.argmax(keep[::-1])]).sum()) - len(repeats):
-        reading.report("empty rows", f"left out {counted(abs(inside), 'empty row')}.")
+    if len(empty):
+        reading.report("empty rows", f"left out {counted(len(empty), 'empty row')}.")
     if keep.all():
         return columns
     return pa.table(columns, names=[""] * len(columns)).filter(keep).columns
@@ -99,11 +99,8 @@ def _cells_like(column: pa.ChunkedArray, cell: str) -> np.ndarray:
     if pa.types.is_string(column.type):
         column = words.trimmed(column)
         same = pc.fill_null(pc.equal(column, cell), False) if cell else column.is_null()
-    elif cell or not column.null_count:
-        return np.arange(0)
-    else:
-        same = column.is_null()
-    return np.flatnonzero(same.to_numpy())
+        return np.flatnonzero(same.to_numpy())
+    return np.arange(0) if cell else np.flatnonzero(pd.isna(column.to_numpy()))
 
 
 def _named(

@@ -112,7 +112,9 @@ def _ends_in_a_break(rows: list[list[str]], place: int, numeric: list[int]) -> b
 def _outranks(rows: list[list[str]], place: int, best: int, numeric: list[int], usual: int) -> bool:
     """Whether a later row is likelier to be the header, and not units or data."""
     row, rival = rows[place], rows[best]
-    if not _names_values(row, numeric) or (_names_values(rival, numeric) and _units(row, numeric)):
+    # Under a lone title, names such as "years" or "w" are the header and not its units.
+    headed = _names_values(rival, numeric) and filled(rival) >= min(filled(row), 2)
+    if not _names_values(row, numeric) or (headed and _units(row, numeric)):
         return False
     apart = rival[0].startswith("#") or rival[0].endswith(":") or not any(rows[place - 1])
     named, rivalled = (sum(map(is_word, each)) for each in (row, rival))

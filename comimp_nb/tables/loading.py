@@ -50,7 +50,9 @@ def read(path: PathLike, **options: Any) -> pd.DataFrame:
     """Read one file into a DataFrame, as `combine` would.
 
     `options` override the reader's guesses: sheet, encoding, separator, decimal, date_order,
-    skip_rows, skip_footer, header, names, units_row, row_numbers, gaps, text and value_labels.
+    skip_rows, skip_footer, header, names, units_row, row_numbers, gaps, keep_na, text and
+    value_labels.
+
     The frame's `attrs` hold any "labels", "units" and "notes" on what was guessed. A guess that
     could be wrong is also issued as a warning.
     """

@@ -23,10 +23,13 @@ JOINED_UNITS = (
 )
 
 CURRENCY = r"[$€£¥₹]|US\$|USD|EUR|GBP|CHF|INR|Rs\.?"
+# Latin, Greek, Cyrillic and East Asian. The class of all letters takes milliseconds to compile.
+_LETTERS = "A-Za-zµºÀ-ÖØ-öø-ӿΩ぀-힣"
 _CELL = (
     rf"^(?P<open>\()?(?P<sign>[-+])?(?P<currency>{CURRENCY})? ?(?P<inner>-)?"
     r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?\.?|[.,][0-9]+)(?P<power>[eE][-+]?[0-9]+)?"
-    r"(?P<space> *)(?P<unit>[\pL%‰°$€£¥₹][\pL\pN%°/^.]{0,13})?(?P<after>-)?(?P<close>\))?$"
+    rf"(?P<space> *)(?P<unit>[{_LETTERS}%‰°$€£¥₹][{_LETTERS}0-9²³%°/^.]{{0,13}})?"
+    r"(?P<after>-)?(?P<close>\))?$"
 )
 _SPELLINGS = {
     ".": r"^(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?$",

@@ -16,7 +16,8 @@ class Table:
     """One source's rows, with what its file says about the columns.
 
     `options` holds the stated options and those guesses that a later file from the same source
-    might not have the evidence for: the sheet, a decimal comma and the order of dates.
+    might not have the evidence for: the sheet, a decimal comma, the order of dates, and the
+    columns in which NA is a level.
     """
 
     frame: pd.DataFrame

@@ -64,3 +64,18 @@ def test_a_wide_table(options, loaded):
     values = np.random.default_rng(0).normal(size=(70, 1500)).round(2)
     frame = pd.DataFrame(values).add_prefix("g").assign(g7=range(70), g9="text")
     pd.testing.assert_frame_equal(loaded(frame.to_csv(index=False, **options)).frame, frame)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_table_of_several_blocks(end, loaded):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "x": rng.normal(size=9000),
+            "n": pd.array(rng.integers(1, 99, 9000), "Int64"),
+            "note": [f"row {n}, {'long ' * 200}." for n in range(9000)],
+        }
+    ).mask(rng.random((9000, 3)) < [0.1, 0.1, 0])
+    pd.testing.assert_frame_equal(
+        loaded(frame.to_csv(index=False, lineterminator=end)).frame, frame
+    )

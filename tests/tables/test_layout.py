@@ -195,3 +195,14 @@ def test_a_short_row_is_padded_with_a_warning(loaded, cells):
 def test_what_cannot_be_placed_is_refused(text, message, loaded):
     with pytest.raises(ci.ComImpError, match=message):
         loaded(text)
+
+
+@pytest.mark.parametrize("units", ["", "years,kg\n"])
+def test_names_that_look_like_units_under_a_title(units, loaded, cells):
+    table = loaded(f"Study 1\n\nage,w\n{units}50,70\n60,80\n")
+    assert cells(table.frame) == {"age": [50, 60], "w": [70, 80]}
+
+
+def test_empty_rows_at_the_end_are_reported_but_blank_lines_are_not(loaded):
+    assert [f.kind for f in loaded("a,b\n1,2\n3,4\n,\n").findings] == ["empty rows"]
+    assert not loaded("a,b\n1,2\n3,4\n\n\n").findings
