@@ -69,19 +69,23 @@ def _leaks(sample: _Sample) -> Iterator[Finding]:
     if sample.features in (0, len(sample.names)):
         return
     leaks: dict[str, list[str]] = {}
+    summed = False
     for source, block in sample.blocks.items():
         block = block[~np.isnan(block[:, -1])]
-        alone = list(giveaways(block[:, :-1], block[:, -1], sample.leveled))
-        narrow = len(block) > sample.features and not sample.leveled[-1]
-        for place in alone or (exact_sum(block[:, :-1], block[:, -1]) if narrow else []):
+        found = list(giveaways(block[:, :-1], block[:, -1], sample.leveled))
+        if not found and len(block) > sample.features and not sample.leveled[-1]:
+            # Last first: a remainder that completes a sum follows the parts that were measured.
+            found = exact_sum(block[:, :-1], block[:, -1])[::-1]
+            summed |= len(found) > 1
+        for place in found:
             leaks.setdefault(sample.names[place], []).append(source)
     if leaks:
         sources = tuple(dict.fromkeys(source for found in leaks.values() for source in found))
         yield Finding(
             "leak",
             f"The target {sample.names[-1]!r} can be read almost exactly from {listed(leaks)} (in "
-            f"{listed(sources)}). A feature that is the target in disguise, or is known only "
-            "later, leaks it and flatters any model. To set one aside: "
+            f"{listed(sources)}){', taken together' * summed}. A feature that is the target in "
+            "disguise, or is known only later, leaks it and flatters any model. To set one aside: "
             f"{line(('column', next(iter(leaks)), 'role'), 'carried')}",
             "warning",
             sources,
@@ -169,10 +173,12 @@ def _overlap(sample: _Sample) -> Iterator[Finding]:
             f"and lacks {lacking[place]:,}"
             for source, place in zip(sources[:4], thin, strict=False)
         ]
+        join = " If they describe the same people, you want a join (pandas.merge) and not a stack."
         yield Finding(
             "low_overlap",
             f"The sources overlap too little: {'; '.join(told)}. With so little to fill from, "
-            "fills stay near the average, and combining can do harm. Check with evaluate().",
+            "fills stay near the average, and combining can do harm. Check with evaluate()."
+            + ("" if shared.any() else join),
             "warning" if (shared[thin] <= 1).any() else "caution",
             tuple(sources),
         )

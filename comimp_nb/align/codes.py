@@ -1,6 +1,6 @@
 """Numbers such as 999 or -9 that stand for a missing value."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -48,9 +48,11 @@ def _suspects(
     never_zero = any(p.low == 0 for p in suspects) and _never_zero(name, profiles)
     found = {}
     for profile in suspects:
-        codes = _zero(profile) if never_zero and profile.low == 0 else {}
+        codes = _counted(profile, {0}) if never_zero and profile.low == 0 else {}
         if profile.high in _HIGH or profile.low in _LOW:
             codes |= _codes(profile, [other for other in profiles if other is not profile])
+        if profile.low in _LOW and _never_negative(name, profiles):
+            codes |= _counted(profile, _LOW)
         real = draft.rule(profile.source, profile.name).real or ()
         if codes := {code: count for code, count in codes.items() if code not in real}:
             found[profile] = codes
@@ -88,8 +90,18 @@ def _never_zero(name: str, profiles: Sequence[Profile]) -> bool:
     return bool(np.quantile(living, 0.02) > 0.3 * np.median(living) > 0)
 
 
-def _zero(profile: Profile) -> dict[float, int]:
-    return {0: int((profile.series == 0).sum())}
+def _never_negative(name: str, profiles: Sequence[Profile]) -> bool:
+    """Whether this is a quantity such as an age, and has not been centred or logged."""
+    known = quantity(name)
+    if known is None or known.vague or "°c" in known.units:
+        return False
+    values = np.concatenate([profile.sample for profile in profiles])
+    values = values[~np.isin(values, list(_LOW))]
+    return len(values) > 1 and values.min() >= 0 and np.median(values) > 3
+
+
+def _counted(profile: Profile, codes: Collection[float]) -> dict[float, int]:
+    return profile.series[profile.series.isin(codes)].value_counts().to_dict()
 
 
 def _codes(profile: Profile, others: Sequence[Profile]) -> dict[float, int]:
@@ -177,6 +189,8 @@ def _below(
     gap = least - code
     if code <= -7:
         if hits.sum() >= 3 or span > 200 or (gap > 6 * stride and counts.sum() >= 20):
+            return True
+        if gap > span and len(rest) + len(usual) >= 4:
             return True
         # Once or twice, it may just be the low end of a variable that can be negative.
         known = np.concatenate([np.repeat(rest, np.minimum(counts, 100)), usual])

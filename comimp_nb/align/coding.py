@@ -9,7 +9,7 @@ from comimp_nb.align.company import Company, comparable
 from comimp_nb.align.draft import Draft, Path, answer, path
 from comimp_nb.align.levels import intervals, likely_pairs, lowest_limit, meanings, unit_of
 from comimp_nb.align.profile import Profile
-from comimp_nb.align.spelling import number, token
+from comimp_nb.align.spelling import key, number, token
 from comimp_nb.align.units import conversion
 from comimp_nb.errors import listed
 from comimp_nb.findings import Answer, Conflict
@@ -95,7 +95,8 @@ def _recoded(
     if not profile.numeric:
         return _other_words(name, profile, usual)
     if set(ours) in _BINARY and set(theirs) in _BINARY:
-        return target or (_common(profile, 5) and _common(usual, 5))
+        two_valued = target or key(name) in ("sex", "gender")
+        return two_valued or (_common(profile, 5) and _common(usual, 5))
     if not target or len(ours) != len(theirs):
         return False
     shifted = {profile.low, usual.low} == {0, 1} and abs(profile.high - usual.high) == 1
@@ -182,7 +183,7 @@ def _mappings(
     agreement = _agreement(draft, name, profile, usual)
     if agreement < 0:
         return [swapped], [same]
-    if agreement > 0 or (profile.numeric and usual.numeric):
+    if agreement > 0 or not (profile.textual or usual.textual):
         return [same], [swapped]
     return [], [same, swapped]
 
@@ -285,7 +286,7 @@ def _binning(
             limits[list(limits)[-1]] = np.inf
         stated = {"factor": (change[0], 1), "offset": (change[1], 0), "closed": (closed, "right")}
         keys[path(profile, "bins")] = limits
-        keys |= {path(profile, key): new for key, (new, usual) in stated.items() if new != usual}
+        keys |= {path(profile, k): new for k, (new, usual) in stated.items() if new != usual}
     return keys
 
 

@@ -12,6 +12,7 @@ from comimp_nb.align.spelling import level_key, number, token
 from comimp_nb.recipe.rules import Value
 from comimp_nb.tables import parse_numbers
 
+_FIRST_NUMBER = r"((?:(?<!\w)[-−]?[.,]?)?\d(?:[\d.,]*\d)?(?:[eE][-+]?\d+)?)"
 _OBJECT_TYPES = {
     "boolean": "boolean",
     "integer": "Int64",
@@ -33,12 +34,13 @@ class Step:
     closed: str = "right"
     unit: str | None = None
     decimal: str | None = None
+    first_number: bool = False
     #: Whether the source wrote this column's numbers as text.
     parses: bool = False
 
     @property
     def computes(self) -> bool:
-        return self.factor != 1 or self.offset != 0 or self.bins is not None
+        return self.factor != 1 or self.offset != 0 or self.bins is not None or self.first_number
 
     @property
     def alters(self) -> bool:
@@ -119,7 +121,8 @@ def parsed(series: pd.Series, step: Step) -> Parsed:
     """Read text as numbers. A change applies to the cell as written, or else to its number."""
     text = series.astype("str")
     hit = text.str.strip().isin(list(step.changes)) | text.isin(list(step.changes))
-    read = parse_numbers(text.mask(hit), step.decimal)
+    cells = text.str.extract(_FIRST_NUMBER)[0].fillna(text) if step.first_number else text
+    read = parse_numbers(cells.mask(hit), step.decimal)
     numeric = {old: new for old, new in step.changes.items() if not isinstance(new, str | bool)}
     values, odd = recoded(read.values, numeric), dict(read.odd)
     if hit.any():

@@ -122,7 +122,8 @@ class Draft:
         # A word that means missing does so when `recode` makes it too; a number may not.
         recode = (rule.recode or {}).items()
         changes = {old: None if new in gaps else new for old, new in recode} | gaps
-        return Step(changes, factor, offset, rule.bins, rule.closed or "right", rule.unit, decimal)
+        closed, first = rule.closed or "right", bool(rule.first_number)
+        return Step(changes, factor, offset, rule.bins, closed, rule.unit, decimal, first)
 
     def unit(self, profile: Profile) -> str | None:
         """The unit that a source declares for a column: in the recipe, cells, file or header."""

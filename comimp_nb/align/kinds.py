@@ -58,7 +58,10 @@ def _kind(profiles: Sequence[Profile], role: str) -> str:
     if forms <= {"float", "integer"}:
         if any(profile.high >= 2**63 for profile in profiles):
             return "float" if role in _COMPUTED else "text"
-        return "integer" if all(map(_all_whole, profiles)) else "float"
+        if all(map(_all_whole, profiles)):
+            return "integer"
+        rounded = role not in _COMPUTED and any(profile.oversized for profile in profiles)
+        return "text" if rounded else "float"
     if forms == {"boolean"}:
         return "boolean"
     if "date" in forms:

@@ -99,7 +99,8 @@ def _combined_names(
     with_unit = {plain[name]: stem for name, stem in stems.items() if stem.endswith("[]")}
     keys = {name: with_unit.get(plain[name], stems[name]) for name in plain}
     if len(set(keys.values())) < len(keys):
-        for finer in (plain, {name: f"={name.strip()}" for name in plain}, {}):
+        caseless = {name: f"~{name.strip().casefold()}" for name in plain}
+        for finer in (plain, caseless, {name: f"={name.strip()}" for name in plain}, {}):
             clashing = _clashes(keys, kept)
             keys |= {name: finer.get(name, f"=={name}") for name in keys if keys[name] in clashing}
     first: dict[str, str] = {}

@@ -130,6 +130,8 @@ def _of_sources(draft: Draft) -> Iterator[Decision]:
                 for kind, text in _changes(draft, source, own, name):
                     yield kind, source, name, f"{where} {text}"
     for profile in draft.read_from_text():
+        if draft.rule(profile.source, profile.name).first_number:
+            continue
         unit = f" (in {profile.parsed.unit})" if profile.parsed and profile.parsed.unit else ""
         name = draft.combined(profile.source, profile.name) or profile.name
         yield "text_numbers", profile.source, name, f"{profile.name!r} in {profile.source!r}{unit}"
@@ -146,6 +148,8 @@ def _changes(draft: Draft, source: str, own: str, name: str) -> Iterator[tuple[s
         yield "binned", f"({listed(rule.bins)})"
     if rule.recode:
         yield "recoded", f"({_some([f'{a!r} as {b!r}' for a, b in rule.recode.items()], 4)})"
+    if rule.first_number:
+        yield "text_numbers", "(each cell's first number)"
     if rule.missing:
         yield "missing_code", f"({listed(rule.missing)})"
 

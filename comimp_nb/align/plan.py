@@ -42,6 +42,8 @@ class Plan:
     left_gaps: set[tuple[str, str]]
     #: For each source, the columns that are renamed, changed or dropped, by their own names.
     routes: dict[str, dict[str, Route]] = field(repr=False)
+    #: The units that each source's file declared in its cells or under its header.
+    file_units: dict[str, dict[str, str]] = field(repr=False)
 
     def conform(
         self, table: Table, source: str | None, strict: bool = False
@@ -100,8 +102,9 @@ class _Conforming:
         self.findings: list[Finding] = []
 
     def result(self) -> pd.DataFrame:
+        routes = self._routes(self.table.frame.columns.tolist())
+        self.table = self._in_planned_units(routes)
         frame = self.table.frame
-        routes = self._routes(frame.columns.tolist())
         changed: dict[str, pd.Series] = {}
         widened = defaultdict(list)
         for (own, (name, step)), dtype in zip(routes.items(), frame.dtypes.tolist(), strict=True):
@@ -192,8 +195,11 @@ class _Conforming:
                     if new is None or not old.lstrip("-").isdecimal()
                 }
                 changes = {**so_far.changes, **words}
-                bins = step.bins or so_far.bins
-                shared[own] = name, replace(so_far, changes=changes, bins=bins, closed=step.closed)
+                first = step.first_number or so_far.first_number
+                so_far = replace(so_far, changes=changes, first_number=first)
+                if step.bins:
+                    so_far = replace(so_far, bins=step.bins, closed=step.closed)
+                shared[own] = name, so_far
                 if step.factor != 1 or step.offset or len(words) < len(step.changes):
                     doubtful.append(name)
         if doubtful:
@@ -203,6 +209,33 @@ class _Conforming:
             )
             self._report("assumed_units", message, doubtful)
         return shared
+
+    def _in_planned_units(self, routes: dict[str, Route]) -> Table:
+        """New rows may come in a file that declares other units than the source's did."""
+        planned = self.plan.file_units.get(self.source or "", {})
+        converted = {}
+        for own in self.table.units.keys() & routes.keys():
+            (name, step), series, unit = routes[own], self.table.frame[own], self.table.units[own]
+            if name is not None and unit != planned.get(own) and convert.is_number(series.dtype):
+                wanted = planned.get(own) or self._expected_unit(name, step)
+                converted[own] = self._converted(series, own, name, unit, wanted)
+        if not converted:
+            return self.table
+        frame = self.table.frame.copy(deep=False)
+        for own, series in converted.items():
+            frame[own] = series
+        return replace(self.table, frame=frame)
+
+    def _expected_unit(self, name: str, step: Step) -> str | None:
+        return step.unit or (None if step.computes else self.plan.columns[name].unit)
+
+    def _converted(
+        self, numbers: pd.Series, own: str, name: str, unit: str | None, wanted: str | None
+    ) -> pd.Series:
+        change = units.conversion(unit, wanted, name) if unit and wanted else (1, 0)
+        if change is None:
+            raise ComImpError(f"In {self.title}, {own!r} is in {unit}. Give it in {wanted}.")
+        return convert.computed(numbers, Step(factor=change[0], offset=change[1]))
 
     def _fits(self, own: str, name: str) -> bool:
         """Whether a column of the right dtype needs no work: text may still hold a new level."""
@@ -249,8 +282,6 @@ class _Conforming:
         if series.dtype.kind == "b":
             return series.astype("Int64")
         read = convert.parsed(convert.as_text(series), step)
-        wanted = step.unit or (None if step.computes else self.plan.columns[name].unit)
-        change = units.conversion(read.unit, wanted, name) if read.unit and wanted else (1, 0)
         if self.plan.conflicts:
             return read.values
         if read.odd:
@@ -260,9 +291,7 @@ class _Conforming:
                 "them as numbers, or if they mean missing, say so in the recipe:\n"
                 f"  {line((*where, 'missing'), list(read.odd)[:20])}"
             )
-        if change is None:
-            raise ComImpError(f"In {self.title}, {own!r} is in {read.unit}. Give it in {wanted}.")
-        return convert.computed(read.values, Step(factor=change[0], offset=change[1]))
+        return self._converted(read.values, own, name, read.unit, self._expected_unit(name, step))
 
     def _dates(self, series: pd.Series, own: str, column: Column) -> pd.Series:
         if series.isna().all():

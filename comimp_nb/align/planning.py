@@ -77,8 +77,8 @@ class _Review:
         self.optional: list[Conflict] = []
         self._numbers: dict[str, list[Profile]] = {}
         self._measured: dict[str, list[Profile]] = {}
-        # Levels that become 0 and 1 are numbers, which may then have a unit to convert.
-        for _ in range(2):
+        # Blanks go, then levels are respelled; those that become 0 and 1 may then have a unit.
+        for _ in range(3):
             before = draft.recipe
             draft.worded.clear()
             with draft.batched():
@@ -112,6 +112,11 @@ class _Review:
             profiles = draft.profiles(name)
         if draft.column(name).kind == "text" or self._role(name, profiles)[0] not in _MODELLED:
             return
+        if blanks := [profile for profile in profiles if _has_blanks(profile)]:
+            for blank in blanks:
+                keys = draft.adding(blank, "missing", [""])
+                draft.decide(keys, dict.fromkeys(keys, "blank text is a gap, as in a file"))
+            return  # the next pass sees the levels that are left
         changes = levels.respellings(profiles, draft.column(name).levels or ())
         for profile in profiles:
             if profile.source in changes:
@@ -143,6 +148,8 @@ class _Review:
             role, reason = (role, "") if role in _MODELLED else ("feature", "")
             profiles = [profile.numbers or profile for profile in profiles]
             profiles = [profile for profile in profiles if profile.form != "empty"]
+        elif reason == roles.TOO_MANY and _hides_a_measurement(profiles):
+            self.conflicts += coding.coding_conflicts(draft, name, profiles)
         if reason:
             self.inferred[name] = reason
         if role in _MODELLED and profiles:
@@ -194,12 +201,24 @@ class _Review:
             fixed,
             left,
             {source: _routes(draft, source) for source in draft.tables},
+            {source: table.units for source, table in draft.tables.items()},
         )
 
 
 def _only_gap_words(profile: Profile) -> bool:
     words = profile.counts if profile.textual else {}
     return bool(words) and all(word.strip().lower() in NUMBER_GAPS for word in words)
+
+
+def _has_blanks(profile: Profile) -> bool:
+    return profile.textual and any(not level.strip() for level in profile.counts)
+
+
+def _hides_a_measurement(profiles: Sequence[Profile]) -> bool:
+    """Whether one source's measurements would be set aside for another's text, such as 120/80."""
+    numbers = [p for p in profiles if p.numeric]
+    measured = any(not p.whole or 12 < p.distinct < 0.8 * p.count for p in numbers)
+    return measured and not any(p.textual and p.numbers and p.numbers.numeric for p in profiles)
 
 
 def _numbers_are_levels(draft: Draft, profiles: Sequence[Profile]) -> bool:

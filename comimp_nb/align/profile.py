@@ -13,11 +13,12 @@ from comimp_nb.align import convert
 from comimp_nb.align.convert import Step
 from comimp_nb.align.spelling import token
 from comimp_nb.tables.dates import DATE
+from comimp_nb.tables.numbers import CURRENCY
 
 _SAMPLE_ROWS = 2_000
 _SAMPLE_CELLS = 2**21
 _CHUNK_CELLS = 2**20
-_NUMBER_LIKE = re.compile(r"\s*(?:[-+(−$€£¥₹ ]|US\$|USD|EUR|GBP|CHF|INR|Rs\.?)*[.,]?\d")
+_NUMBER_LIKE = re.compile(rf"\s*(?:[-+(− ]|{CURRENCY})*[.,]?\d")
 _NOTHING = np.empty(0)
 
 

@@ -78,7 +78,8 @@ def formula(factor: float, offset: float) -> str:
 
 def rescaling(name: str, ours: Profile, theirs: Profile) -> Rescaling | None:
     """The change of unit, if any, that would turn our values into theirs."""
-    if min(ours.sized, theirs.sized) < 2 or max(ours.distinct, theirs.distinct) < 3:
+    coded = max(ours.distinct, theirs.distinct) < 3 and ours.whole and theirs.whole
+    if min(ours.sized, theirs.sized) < 2 or coded:
         return None
     shift = theirs.size - ours.size
     # No spread is taken as 0: two constants a factor apart prove nothing.

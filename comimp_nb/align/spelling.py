@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from datetime import datetime
 from functools import lru_cache
 from numbers import Integral, Real
 
@@ -48,6 +49,10 @@ def token(value: object) -> str:
     """A value as a recipe's `recode` spells it, so that 1, 1.0 and "1" are one value."""
     if isinstance(value, str):
         return value
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer()):

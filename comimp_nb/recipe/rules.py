@@ -25,6 +25,7 @@ class SourceRule:
     missing: tuple[Value, ...] | None = None
     real: tuple[Value, ...] | None = None
     recode: Mapping[str, Value] | None = None
+    first_number: bool | None = None
     unit: str | None = None
     factor: float | None = None
     offset: float | None = None
@@ -117,6 +118,7 @@ _CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "unit": (lambda value: isinstance(value, str), 'a unit in quotes, such as "kg"'),
     "disjoint": _FLAG,
     "drop": _FLAG,
+    "first_number": _FLAG,
     "ordered": _FLAG,
     "keep_gaps": _FLAG,
     "seed": (lambda v: _is_count(v) and 0 <= v < 2**32, "a whole number from 0 to 4294967295"),

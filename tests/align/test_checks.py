@@ -76,7 +76,7 @@ def test_a_leak_comes_first(rng, merge, target, disguise):
 def test_a_target_that_is_the_sum_of_some_features_is_a_leak(rng, merge):
     parts = noise(rng, "pqrs")
     merged = merge({"a": parts.assign(y=parts["p"] + parts["q"] - parts["s"])}, target="y")
-    assert finding(merged, "leak").columns == ("p", "q", "s")
+    assert finding(merged, "leak").columns == ("s", "q", "p")
 
 
 def test_thin_overlap_and_columns_never_seen_together(rng, merge):
@@ -107,3 +107,8 @@ def test_findings_stay_few_and_short_for_many_messy_sources(rng, merge):
     findings = merge(sources).findings
     assert len(findings) <= 8
     assert max(len(found.message) for found in findings) < 1000
+
+
+def test_sources_that_share_no_feature_are_pointed_to_a_join(merge):
+    sources = {name: pd.DataFrame({"id": [1, 2], name: [1.5, 2.5], "y": [0, 1]}) for name in "ab"}
+    assert "join" in finding(merge(sources, target="y"), "low_overlap").message

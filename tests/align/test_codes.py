@@ -105,3 +105,9 @@ def test_wide_counts_with_long_tails_do_not_stop(rng):
 def test_a_source_with_only_words_for_a_gap_has_no_values(two, merge):
     merged = merge(two({"x": [1.5, 2.5]}, {"x": ["NA", "?"]}))
     assert merged.X["x"].tolist() == [1.5, 2.5, 2, 2]
+
+
+@pytest.mark.parametrize(("name", "code"), [("age", -9), ("age", -1), ("score", -9)])
+def test_a_negative_code_shows_in_a_handful_of_rows(name, code, two, stopped):
+    (conflict,) = stopped(two({name: [30, 40, 50, 60]}, {name: [35, 45, code]}))
+    assert conflict.answers[0].lines == f"source.b.{name}.missing = [{code}]"

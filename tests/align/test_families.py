@@ -64,6 +64,8 @@ def test_cardekho():
     result = merged("cardekho")
     assert medians(result, "selling_price").between(3e5, 9e5).all()
     assert result.X["engine"].dtype == "int64"
+    assert medians(result, "max_power").between(70, 130).tolist() == [True, True]
+    assert medians(result, "mileage").between(15, 25).tolist() == [True]
     assert len(medians(result, "km_driven")) == 4
     suggested = ci.suggest(files("cardekho"), target="selling_price").matches
     for name in ("selling_price", "km_driven", "fuel", "seats", "mileage", "Present_Price"):

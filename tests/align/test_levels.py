@@ -160,3 +160,13 @@ def test_a_feature_coded_differently_stops_too(two, stopped):
 )
 def test_a_source_that_lacks_a_class_does_not_stop(two, stopped, first, second):
     assert not stopped(two({"y": first}, {"y": second}), target="y")
+
+
+def test_a_boolean_target_beside_one_and_two_stays_one_target(two):
+    merged = ci.combine(two({"y": [False, True]}, {"y": [1, 2]}), target="y", accept=True)
+    assert merged.y.tolist() == [False, True, False, True]
+
+
+def test_sex_has_two_codes_however_few_the_rows(two, stopped):
+    (conflict,) = stopped(two({"sex": [0, 1]}, {"sex": [1, 2]}))
+    assert conflict.kind == "coding"

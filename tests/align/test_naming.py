@@ -113,3 +113,15 @@ def test_a_column_called_source_is_kept(two, merge):
     merged = merge(two({"source": ["web", "post"]}, {"source": ["web", "web"]}))
     assert merged.X["source"].tolist() == ["web", "post", "web", "web"]
     assert np.array_equal(merged.source, ["a", "a", "b", "b"])
+
+
+def test_letter_case_still_matches_where_punctuation_tells_names_apart(two, merge):
+    merged = merge(two({"a b": [1, 2], "a_b": [3, 4]}, {"A B": [1, 2]}))
+    assert merged.recipe.matches["a b"] == {"a": "a b", "b": "A B"}
+
+
+def test_a_column_with_a_blank_name_gets_one(merge):
+    frames = {name: pd.DataFrame({blank: [1, 2], "x": [1.5, 2]}) for name, blank in ("a ", "b\t")}
+    merged = merge(frames)
+    assert list(merged.data) == ["source", "Unnamed: 0", "x"]
+    assert list(merged.X) == ["x"]

@@ -158,3 +158,24 @@ def test_accepting_settles_everything_and_the_recipe_repeats_it(sources):
         frame, _ = first.conform(table, name, strict=True)
         assert sorted(frame) == sorted(first.holders[name])
         pd.testing.assert_frame_equal(frame, again.conform(table, name)[0])
+
+
+@pytest.mark.parametrize("source", ["a", "b", None])
+def test_a_new_file_in_another_unit_is_converted_or_refused(source, tmp_path):
+    files = {"a": "w,x\n70 kg,1\n80 kg,2\n", "b": "w,x\n150 lb,1\n190 lb,2\n"}
+    files |= {"pounds": "w,x\nlb,\n154,1\n", "kilos": "w,x\n70 kg,1\n", "long": "w,x\n70 cm,1\n"}
+    for name, text in files.items():
+        (tmp_path / f"{name}.csv").write_text(text)
+    merged = ci.combine([tmp_path / "a.csv", tmp_path / "b.csv"])
+    for name in ("pounds", "kilos"):
+        new = merged.transform(tmp_path / f"{name}.csv", source=source)
+        assert new["w"].tolist() == pytest.approx([70], abs=0.2)
+    with pytest.raises(ci.ComImpError, match="is in cm"):
+        merged.transform(tmp_path / "long.csv", source=source)
+
+
+def test_a_level_called_na_is_still_one_in_a_file_of_one_row(tmp_path):
+    (tmp_path / "a.csv").write_text("country,x\nNA,1\nDE,2\nFR,3\nDE,2\n")
+    (tmp_path / "new.csv").write_text("country,x\nNA,2\n")
+    merged = ci.combine({"a": tmp_path / "a.csv", "b": pd.DataFrame({"x": [1, 2]})})
+    assert merged.transform(tmp_path / "new.csv", source="a")["country"].tolist() == ["NA"]

@@ -141,3 +141,8 @@ def test_all_conflicts_come_in_one_error_whose_lines_can_be_pasted(two, rng, mer
     assert sorted(c.kind for c in conflicts) == ["coding", "missing_code", "missing_code", "unit"]
     merged = merge(sources, "\n".join(c.answers[0].lines for c in conflicts), target="y")
     assert merged.X["creatinine"].max() < 2
+
+
+def test_a_laboratory_factor_shows_in_two_rows_each(two, stopped):
+    (conflict,) = stopped(two({"creatinine": [0.8, 1.0]}, {"creatinine": [70, 90]}))
+    assert "88.4" in conflict.message
