@@ -1,7 +1,8 @@
 """`read` and `write` beside pandas, on tall, wide and tiny tables."""
 
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,16 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
     yield "tiny", cohort(200)
 
 
+def cpu_seconds(read: Callable[[Path], Any], path: Path) -> float:
+    """The least time over all threads of three runs. Both readers use several."""
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        read(path)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
 def reading(folder: Path) -> Iterator[dict[str, Any]]:
     path = folder / "table.csv"
     for name, table in tables():
@@ -58,6 +69,7 @@ def reading(folder: Path) -> Iterator[dict[str, Any]]:
             "read (s)": ours,
             "pandas.read_csv (s)": theirs,
             "times as fast": theirs / ours,
+            "by CPU time": cpu_seconds(pd.read_csv, path) / cpu_seconds(ci.read, path),
         }
 
 

@@ -124,7 +124,7 @@ def _alike_rows(stacked: pd.DataFrame, names: list[str]) -> np.ndarray:
     values = repeats.numbers(probe)
     variety = [len(np.unique(v[~np.isnan(v)])) * np.mean(~np.isnan(v)) ** 4 for v in values.T]
     column = repeats.numbers(stacked[[names[int(np.argmax(variety))]]])[:, 0]
-    bits = column.view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    bits = repeats.scrambled(column)
     rows = np.flatnonzero(bits < np.uint64(2**64 // len(stacked) * _ROWS))
     return rows[sample_rows(len(rows), most=_COMPARED_ROWS)]
 

@@ -1,5 +1,6 @@
 """Rows that belong together: those of one person or group, and copies of one row."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -52,22 +53,12 @@ def row_groups(stacked: pd.DataFrame, source: pd.Series, plan: Plan) -> np.ndarr
 
 def source_codes(source: pd.Series, plan: Plan) -> np.ndarray:
     """Each row's source, as its place among the plan's sources."""
-    names = pd.Index(list(plan.holders))
-    if isinstance(source.dtype, pd.CategoricalDtype):
-        places, found = source.cat.codes.to_numpy(), source.cat.categories
-        if found.equals(names):
-            return places
-    else:
-        places, found = pd.factorize(source)
-    return names.get_indexer(found)[places]
+    return source.astype("category").cat.set_categories(list(plan.holders)).cat.codes.to_numpy()
 
 
 def compared_columns(plan: Plan, stacked: pd.DataFrame) -> list[str]:
     """The features that rows are compared on: those that most sources have."""
-    held: dict[str, int] = {}
-    for names in plan.holders.values():
-        for name in names:
-            held[name] = held.get(name, 0) + 1
+    held = Counter(name for names in plan.holders.values() for name in names)
     present = set(stacked.columns.tolist())
     features = [n for n, c in plan.columns.items() if c.role == "feature" and n in present]
     return sorted(features, key=lambda name: -held[name])[:_COMPARED]

@@ -82,9 +82,7 @@ def rescaling(name: str, ours: Profile, theirs: Profile) -> Rescaling | None:
     if min(ours.sized, theirs.sized) < 2 or coded:
         return None
     shift = theirs.size - ours.size
-    # No spread is taken as 0: two constants a factor apart prove nothing.
-    spread = max(math.hypot(ours.spread, theirs.spread) / math.sqrt(2), 0.02)
-    error = 1.25 * spread * math.sqrt(1 / ours.sized + 1 / theirs.sized)
+    spread, error = _noise(ours, theirs)
     if abs(shift) < max(5 * error, 1.2 * spread, 0.35):
         return None
     known = units.quantity(name)
@@ -98,6 +96,13 @@ def rescaling(name: str, ours: Profile, theirs: Profile) -> Rescaling | None:
     if min(ours.low, theirs.low) >= 0 and _percent_and_share(ours, theirs) and abs(shift) > 3.5:
         return Rescaling(100.0 if shift > 0 else 0.01, meaning="shares and percentages", firm=True)
     return _unnamed(shift, error, _alike(ours, theirs), vetted=bool(known and known.units))
+
+
+def _noise(ours: Profile, theirs: Profile) -> tuple[float, float]:
+    """The spread of two columns' logs, and the standard error of the gap between their medians."""
+    # No spread is taken as 0: two constants a factor apart prove nothing.
+    spread = max(math.hypot(ours.spread, theirs.spread) / math.sqrt(2), 0.02)
+    return spread, 1.25 * spread * math.sqrt(1 / ours.sized + 1 / theirs.sized)
 
 
 def _percent_and_share(first: Profile, second: Profile) -> bool:
@@ -218,8 +223,7 @@ def _shifted(ours: Profile, theirs: Profile) -> bool:
     """Whether a measurement differs so much that these are different kinds of people."""
     if min(ours.distinct, theirs.distinct) < 6:
         return False
-    spread = math.hypot(ours.spread, theirs.spread) / math.sqrt(2)
-    error = 1.25 * spread * math.sqrt(1 / ours.sized + 1 / theirs.sized)
+    spread, error = _noise(ours, theirs)
     return abs(ours.size - theirs.size) > max(1.5 * spread, 4 * error)
 
 

@@ -37,6 +37,10 @@ def is_value(cell: str) -> bool:
     return len(cell) < 50 and bool(_NUMBER.fullmatch(cell) or DATE.fullmatch(cell))
 
 
+def has_values(rows: Sequence[Row]) -> bool:
+    return any(is_value(cell.strip()) for row in rows for cell in row[:JUDGED_COLUMNS])
+
+
 def is_word(cell: str) -> bool:
     return not is_gap(cell) and not is_value(cell)
 

@@ -43,6 +43,7 @@ def typed(
     typer.gaps.update(gaps or {})
     if typer.columns:
         typer.plain_numbers()
+    if len(typer.done) < len(columns):
         typer.other_numbers()
         typer.dates()
         typer.booleans_and_text()

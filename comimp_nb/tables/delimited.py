@@ -17,7 +17,7 @@ from comimp_nb import limits
 from comimp_nb.errors import counted
 from comimp_nb.recipe.reading import WHITESPACE
 from comimp_nb.tables import frames, grid, words
-from comimp_nb.tables.cells import is_value
+from comimp_nb.tables.cells import has_values, is_value
 from comimp_nb.tables.footer import TAIL_ROWS
 from comimp_nb.tables.header import HEAD_ROWS, Header, find_header
 from comimp_nb.tables.separator import find_separator, split, tabbed
@@ -129,14 +129,10 @@ def _with_row_names(head: list[list[str]]) -> list[list[str]]:
     distinct = len({row[0] for row in rows}) == len(rows)
     counting = [row[0] for row in rows[:3]] == ["1", "2", "3"]
     title = len(head[0]) == 1 and not (counting and is_value(rows[0][1]))
-    unlike = len(rows) > 1 and _has_value(rows[1]) and not _has_value(rows[0])
+    unlike = has_values(rows[1:2]) and not has_values(rows[:1])
     if title or unlike or not distinct or not any(row[-1] for row in rows):
         return head
     return [["", *head[0]], *head[1:]] if counting or not is_value(rows[0][0]) else head
-
-
-def _has_value(row: list[str]) -> bool:
-    return any(map(is_value, row))
 
 
 def _split_body(

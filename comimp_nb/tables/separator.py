@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from comimp_nb.recipe.reading import WHITESPACE
-from comimp_nb.tables.cells import JUDGED_COLUMNS, is_value
+from comimp_nb.tables.cells import has_values, is_value
 from comimp_nb.tables.header import HEAD_ROWS
 
 # In order of preference: commas also turn up inside numbers and text.
@@ -39,7 +39,9 @@ def find_separator(head: str) -> str:
     share = shares.get(best, 0)
     if best == "," and share and _is_one_column(rows[best], head):
         share = 0
-    if share < 1 and (best == "\t" or share < 0.5 or not _has_values(rows[best])):
+    if share > 0.5 and _is_headed_table(rows[best]):
+        return best
+    if share < 1 and (best == "\t" or share < 0.5 or not has_values(rows[best])):
         spaced = _rows(tabbed(head.encode()).decode(), "\t")
         if _agreement(spaced) > max(share, 0.5) and _is_spaced_table(spaced):
             return WHITESPACE
@@ -58,8 +60,11 @@ def _agreement(rows: list[list[str]]) -> float:
     return max(widths.values()) / len(rows) if widths else 0
 
 
-def _has_values(rows: list[list[str]]) -> bool:
-    return any(is_value(cell.strip()) for row in rows for cell in row[:JUDGED_COLUMNS])
+def _is_headed_table(rows: list[list[str]]) -> bool:
+    """Whether names stand over values, all of one width, whatever titles and notes lie around."""
+    split_rows = [row for row in rows if len(row) > 1]
+    regular = len({len(row) for row in split_rows}) == 1
+    return regular and not has_values(split_rows[:1]) and has_values(split_rows[1:])
 
 
 def _is_one_column(rows: list[list[str]], head: str) -> bool:
@@ -67,14 +72,14 @@ def _is_one_column(rows: list[list[str]], head: str) -> bool:
     if len(rows[0]) > 1 or max(map(len, rows)) > 2:
         return False
     first = next(row for row in rows if len(row) == 2)
-    return is_value(first[1]) or (not _has_values(rows) and f"{first[0]}, " in head)
+    return is_value(first[1]) or (not has_values(rows) and f"{first[0]}, " in head)
 
 
 def _is_spaced_table(rows: list[list[str]]) -> bool:
     """Whether spaces separate cells, and not the words of one: 'Ann Lee', '70 kg', '1 234'."""
     width = Counter(map(len, rows)).most_common(1)[0][0]
     body = [row for row in rows[1:] if len(row) == width]
-    if not _has_values(body):
+    if not has_values(body):
         return False
     if width > 3:
         return True

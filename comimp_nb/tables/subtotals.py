@@ -1,9 +1,13 @@
 """Rows inside a table that add up the rows above them, as a spreadsheet's outline inserts."""
 
+from itertools import islice
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from comimp_nb.errors import counted, listed
+from comimp_nb.tables.numbers import matches
 from comimp_nb.tables.table import Reading
 
 _LABEL = r"(?i)^(?:sub-?|grand )?totals?\b|\s(?:sub-?)?total:?$"
@@ -15,11 +19,13 @@ def without_subtotals(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """Leave out the rows that are called a total and are one; warn of a last row that is not."""
     if len(frame) > _MOST_ROWS or reading.options.skip_footer == 0:
         return frame
-    first = [column for _, column in frame.iloc[:, :3].items() if column.dtype == "str"]
-    labels = [column[column.str.contains(_LABEL)] for column in first]
-    called = pd.concat(labels).groupby(level=0).first() if any(map(len, labels)) else None
-    if called is None:
+    labels = []
+    for _, column in islice(frame.items(), 3):
+        if column.dtype == "str" and (found := matches(pa.array(column), _LABEL)).any():
+            labels.append(column[found])
+    if not labels:
         return frame
+    called = pd.concat(labels).groupby(level=0).first()
     proven = _are_sums(frame.select_dtypes("number").iloc[:, :50], called.index.to_numpy())
     # Where most do not add up, "total" is an ordinary word here, and the rest are chance.
     if 2 * proven.sum() > len(proven):

@@ -206,3 +206,8 @@ def test_names_that_look_like_units_under_a_title(units, loaded, cells):
 def test_empty_rows_at_the_end_are_reported_but_blank_lines_are_not(loaded):
     assert [f.kind for f in loaded("a,b\n1,2\n3,4\n,\n").findings] == ["empty rows"]
     assert not loaded("a,b\n1,2\n3,4\n\n\n").findings
+
+
+def test_the_words_of_a_title_do_not_make_spaces_the_separator(loaded, cells):
+    table = loaded("Study export\n\ndose\tn\n1\t5\n2\t6\n3\t7\n\nSource: the archive\n", "a.txt")
+    assert cells(table.frame) == {"dose": [1, 2, 3], "n": [5, 6, 7]}
