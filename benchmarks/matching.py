@@ -1,6 +1,5 @@
 """How well `suggest` matches renamed columns, beside Valentine's matchers, and what it costs."""
 
-import re
 import sys
 import tempfile
 import warnings
@@ -11,13 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import data_folder, r_table, show, timed
-from matching_pairs import ASIDE, TUNING
+from matching_pairs import ASIDE, TUNING, UNSEEN
+from matching_splits import ROWS, Case, Pairs, spelling, splits
 
 import comimp_nb as ci
-
-Pairs = set[tuple[str, str]]
-Case = tuple[pd.DataFrame, pd.DataFrame, Pairs, Pairs]
-ROWS = 300
 
 
 def table(name: str, half: int) -> pd.DataFrame:
@@ -76,10 +72,6 @@ def one_to_one(scores: dict[tuple[str, str], float], least: float) -> Pairs:
 
 def quality(cases: list[Case], found: list[Pairs]) -> dict[str, float]:
     """Precision and recall on the renamed columns: names equal but for spelling do not count."""
-
-    def spelling(name: str) -> str:
-        return re.sub(r"[\W_]", "", name.lower())
-
     right = proposed = 0
     for (_, _, truth, doubtful), pairs in zip(cases, found, strict=True):
         renamed = {(a, b) for a, b in pairs - doubtful if spelling(a) != spelling(b)}
@@ -92,8 +84,7 @@ def quality(cases: list[Case], found: list[Pairs]) -> dict[str, float]:
     }
 
 
-def accuracy(title: str, entries: list[tuple[str, str, str]]) -> None:
-    cases = [case(*entry) for entry in entries]
+def accuracy(title: str, cases: list[Case]) -> None:
     rows = [{"matcher": "comimp-nb", **quality(cases, [ours(a, b) for a, b, _, _ in cases])}]
     for name, match in peers().items():
         scores = [match(first, second) for first, second, _, _ in cases]
@@ -105,6 +96,21 @@ def accuracy(title: str, entries: list[tuple[str, str, str]]) -> None:
         rows.append({"matcher": f"Valentine: {name}", **max(tried, key=lambda row: row["F1"])})
     renamed = sum(len(truth) for _, _, truth, _ in cases)
     show(f"{title}: {len(cases)} pairs of tables, {renamed} renamed columns", rows)
+
+
+def accuracies(aside: bool) -> None:
+    use = "Kept aside" if aside else "Used in tuning"
+    listed = {"two editions": TUNING}
+    if aside:
+        listed = {"two editions": ASIDE, "two editions, unread": UNSEEN}
+    for name, entries in listed.items():
+        accuracy(f"{use}, {name}", [case(*entry) for entry in entries])
+    kinds = splits(aside)
+    unchanged = kinds.pop("none renamed")
+    for name, cases in kinds.items():
+        accuracy(f"{use}, split and renamed by {name}", cases)
+    wrong = sum(len(ours(first, second)) for first, second, _, _ in unchanged)
+    show(f"{use}, split with no column renamed", [{"pairs": len(unchanged), "matches": wrong}])
 
 
 def named_sources(count: int, rows: int, columns: int) -> list[pd.DataFrame]:
@@ -141,6 +147,5 @@ def speed() -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     if "speed" not in sys.argv:
-        accuracy("Pairs used in tuning", TUNING)
-        accuracy("Pairs kept aside", ASIDE)
+        accuracies(aside="tuning" not in sys.argv)
     speed()

@@ -242,6 +242,59 @@ _TWINS = [
     ("causaldata:cps_mixtape", "DAAG:cps1", "nodegree=nodeg"),
 ]
 
+# As above, but paired because they have the same counts of values. Written by a script, and unread.
+UNSEEN = [
+    ("AER:TechChange", "Ecdat:Solow", "output=q, clr=k, technology=A"),
+    (
+        "mosaicData:SAT",
+        "stevedata:Guber99",
+        "expend=expendpp, ratio=ptratio, salary=tsalary, frac=perctakers, sat=total",
+    ),
+    ("robustbase:education", "stevedata:CP77", "X1=urbanpop, X3=pop, Y=edexppc"),
+    ("HSAUR:foster", "MASS:genotype", "litgen=Litter, motgen=Mother, weight=Wt"),
+    ("datasets:attenu", "nlme:Earthquake", "event=Quake, mag=Richter, dist=distance"),
+    (
+        "Stat2Data:ICU",
+        "vcdExtra:ICU",
+        "Survive=died, Infection=infect, SysBP=systolic, Pulse=hrtrate, Emergency=admit",
+    ),
+    (
+        "ISLR:Hitters",
+        "vcd:Baseball",
+        "AtBat=atbat86, Hits=hits86, HmRun=homer86, Runs=runs86, RBI=rbi86, Walks=walks86, "
+        "CAtBat=atbat, CHits=hits, CHmRun=homeruns, CRuns=runs, CRBI=rbi, CWalks=walks, "
+        "League=league86, Division=div86, PutOuts=outs86, Assists=assist86, Errors=error86, "
+        "Salary=sal87, NewLeague=league87",
+    ),
+    ("survival:diabetic", "survival:retinopathy", "laser=type, time=futime"),
+    ("boot:channing", "KMsurv:channing", "sex=gender, exit=age, cens=death"),
+    ("datasets:crimtab", "HistData:Macdonell", "Var1=finger, Var2=height, Freq=frequency"),
+    ("Ecdat:Hdma", "Ecdat:Hmda", "comdominiom=condominium"),
+    (
+        "tidyr:who",
+        "tidyr:who2",
+        "iso3~country, new_sp_m014=sp_m_014, new_sp_m1524=sp_m_1524, new_sp_m2534=sp_m_2534, "
+        "new_sp_m3544=sp_m_3544, new_sp_m4554=sp_m_4554, new_sp_m5564=sp_m_5564, "
+        "new_sp_m65=sp_m_65, new_sp_f014=sp_f_014, new_sp_f1524=sp_f_1524, "
+        "new_sp_f2534=sp_f_2534, new_sp_f3544=sp_f_3544, new_sp_f4554=sp_f_4554, "
+        "new_sp_f5564=sp_f_5564, new_sp_f65=sp_f_65, new_sn_m014=sn_m_014, "
+        "new_sn_m1524=sn_m_1524, new_sn_m2534=sn_m_2534, new_sn_m3544=sn_m_3544, "
+        "new_sn_m4554=sn_m_4554, new_sn_m5564=sn_m_5564, new_sn_m65=sn_m_65, "
+        "new_sn_f014=sn_f_014, new_sn_f1524=sn_f_1524, new_sn_f2534=sn_f_2534, "
+        "new_sn_f3544=sn_f_3544, new_sn_f4554=sn_f_4554, new_sn_f5564=sn_f_5564, "
+        "new_sn_f65=sn_f_65, new_ep_m014=ep_m_014, new_ep_m1524=ep_m_1524, "
+        "new_ep_m2534=ep_m_2534, new_ep_m3544=ep_m_3544, new_ep_m4554=ep_m_4554, "
+        "new_ep_m5564=ep_m_5564, new_ep_m65=ep_m_65, new_ep_f014=ep_f_014, "
+        "new_ep_f1524=ep_f_1524, new_ep_f2534=ep_f_2534, new_ep_f3544=ep_f_3544, "
+        "new_ep_f4554=ep_f_4554, new_ep_f5564=ep_f_5564, new_ep_f65=ep_f_65, "
+        "newrel_m014=rel_m_014, newrel_m1524=rel_m_1524, newrel_m2534=rel_m_2534, "
+        "newrel_m3544=rel_m_3544, newrel_m4554=rel_m_4554, newrel_m5564=rel_m_5564, "
+        "newrel_m65=rel_m_65, newrel_f014=rel_f_014, newrel_f1524=rel_f_1524, "
+        "newrel_f2534=rel_f_2534, newrel_f3544=rel_f_3544, newrel_f4554=rel_f_4554, "
+        "newrel_f5564=rel_f_5564, newrel_f65=rel_f_65",
+    ),
+]
+
 TUNING = [*_LABELLED, *_TWINS[::2]]
 # No rule or word was chosen by looking at these.
 ASIDE = _TWINS[1::2]

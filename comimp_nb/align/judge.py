@@ -1,29 +1,26 @@
-"""The confidence that two combined columns hold the same thing."""
+"""The odds that two combined columns hold the same thing. Kinds of evidence add up as log odds."""
 
+import math
+from collections import Counter
+from functools import cached_property
 from itertools import islice
 
-from comimp_nb.align.company import Company, comparable, same_share
+import numpy as np
+
+from comimp_nb.align.company import Company, Links, by_links, comparable
 from comimp_nb.align.draft import Draft
-from comimp_nb.align.likeness import (
-    UNLIKE,
-    Score,
-    by_name,
-    by_values,
-    characteristic,
-    contradictory,
-    indistinguishable,
-    numbers_in,
-    resemblance,
-)
+from comimp_nb.align.evidence import NEVER, Evidence, Traits, by_gaps, by_values
+from comimp_nb.align.likeness import Score, by_name, numbers_in, resemblance
 from comimp_nb.align.profile import Profile
 from comimp_nb.align.scales import rescaling
+from comimp_nb.align.spelling import words
+from comimp_nb.align.vocabulary import CONTRAST
 
-LIKELY = 0.64
-LOOKS_ALIKE = 0.55
-# Sources are akin, drawn from one population, if this share of their columns agree.
-_AKIN = 0.7
-# In a wider source some other column is always alike.
-_NEIGHBOURS = 300
+# How many matched columns describe two sources, and how many others show what is usual in them.
+_ANCHORS, _OTHERS = 20, 40
+# Past this, two names look alike.
+_LOOK = 0.3
+_NO: Score = (NEVER, "")
 
 
 def labels(draft: Draft, name: str) -> list[str]:
@@ -32,120 +29,222 @@ def labels(draft: Draft, name: str) -> list[str]:
 
 
 class Judge:
-    """Scores pairs of combined columns on their names, labels and values together."""
+    """Weighs pairs of combined columns on their names, labels and values together."""
 
-    def __init__(self, draft: Draft, matched: list[dict[str, str]]) -> None:
-        self.draft, self._matched = draft, matched
-        self._company = Company()
-        self._shared: dict[tuple[str, str], list[list[Profile]]] = {}
-        self._kinships: dict[tuple[str, str], float] = {}
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self.company = Company()
+        self._traits: dict[Profile, Traits] = {}
+        self._values: dict[tuple[Profile, Profile], Evidence] = {}
+        self.learn([])
 
-    def score(self, first: str, second: str) -> Score:
+    def learn(self, renamed: list[dict[str, str]]) -> None:
+        """Take these groups of the sources' own names as matched."""
+        self.renamed = renamed
+        self._sources: dict[tuple[str, str], _TwoSources] = {}
+
+    def values(self, ours: Profile, theirs: Profile) -> Evidence:
+        if (ours, theirs) not in self._values:
+            self._values[ours, theirs] = by_values(self.traits(ours), self.traits(theirs))
+        return self._values[ours, theirs]
+
+    def traits(self, profile: Profile) -> Traits:
+        return self._traits.get(profile) or self._traits.setdefault(profile, Traits(profile))
+
+    def odds(self, first: str, second: str, closely: bool) -> Score:
+        """The log odds of a match, and the reason. Unless `closely`, the names must agree."""
         names, why = self._names(first, second)
-        if names < 0.3:
-            return UNLIKE
-        pairs = [
-            (a, b)
-            for a in some_profiles(self.draft, first)
-            for b in some_profiles(self.draft, second)
-        ]
-        (values, how), ours, theirs = max(((by_values(*p), *p) for p in pairs), key=lambda x: x[0])
+        look = resemblance(first, second) if closely else None
+        if names < 0.5 and look is None:
+            return _NO
+        pairs = [(a, b) for a in self._profiles(first) for b in self._profiles(second)]
+        ours, theirs = max(pairs, key=lambda pair: self.values(*pair).apart)
+        found = self.values(ours, theirs)
         # A survey that changes how it asks a question renumbers it, and keeps much of the label.
-        if not how or (values < 0.7 and numbers_in(first) != numbers_in(second)):
-            return UNLIKE
-        confidence = 0.7 * names + 0.3 * values
-        if self.draft.recipe.target in (first, second):
-            confidence += 0.05
-        elif (
-            values < 0.5 and ours.numeric and theirs.numeric and self._kinship(ours, theirs) > _AKIN
-        ):
-            confidence -= 0.15
-        return min(confidence, 0.99), f"{why}, and {how}"
+        numbers = numbers_in(first), numbers_in(second)
+        if not found.how or (found.akin < 0 and all(numbers) and numbers[0] != numbers[1]):
+            return _NO
+        key = ours.source, theirs.source
+        sources = self._sources.get(key) or self._sources.setdefault(key, _TwoSources(self, *key))
+        named = 16 * (names - 0.7) + (self.draft.recipe.target in (first, second))
+        guessed = NEVER if look is None else sources.renaming + 5.5 * look - 0.7
+        values, how = sources.values(ours, theirs), found.how
+        if values < 0 and names >= 0.5 and _other_unit(ours, theirs):
+            values, how = 0.0, "the values agree after a change of unit"
+        if not closely or max(named, guessed) + values < -6:
+            return named + min(values, 2), f"{why}, and {how}"
+        links, place = sources.links(ours, theirs), sources.place(ours, theirs)
+        evidence = values + links - sources.usual(ours, theirs, values + links)
+        # A column's logarithm has the same links and a like name, and only its values give it
+        # away. So values that differ count thrice, unless the links and the place both agree.
+        guessed += place + 2 * min(values + 0.5 + (place if links > 4 else 0), 0)
+        odds = max(named, guessed) + evidence
+        if names >= 0.5:
+            return odds, f"{why}, and {how}"
+        if look and look > _LOOK:
+            return odds, f"the names look alike, and {how}"
+        plain = self.traits(ours).plain or self.traits(theirs).plain
+        if min(links, evidence) > 2 + plain:
+            return odds, f"{how}, and they have the same links to the other columns"
+        if plain:
+            return min(odds, 0.0), how
+        if place > 2:
+            return odds, f"they have the same neighbours, and {how}"
+        return odds, f"{how}, and no other column fits as well"
+
+    def names_agree(self, first: str, second: str) -> bool:
+        return self._names(first, second)[0] >= 0.5 or (resemblance(first, second) or 0) > _LOOK
 
     def _names(self, first: str, second: str) -> Score:
         names, why = by_name(first, second)
+        for bare in ((self._bare(first), second), (first, self._bare(second))):
+            if 0.9 * by_name(*bare)[0] > names:
+                names, why = 0.9 * by_name(*bare)[0], "the names agree but for a prefix or suffix"
         ours, theirs = labels(self.draft, first)[:2], labels(self.draft, second)[:2]
         labelled = [by_name(a, b)[0] for a in (first, *ours) for b in (second, *theirs)][1:]
         if 0.95 * max(labelled, default=0) > names:
             return 0.95 * max(labelled), "the variable labels agree"
         return (0.8 * names if ours and theirs and labelled[-1] < 0.2 else names), why
 
-    def by_look(self, first: str, second: str) -> Score:
-        """Match on values, if the names look alike or no other column has such values."""
-        if (look := resemblance(first, second)) is None:
-            return UNLIKE
-        ours, theirs = (some_profiles(self.draft, name)[0] for name in (first, second))
-        if ours.numeric != theirs.numeric or (values := by_values(ours, theirs)[0]) < 0.5:
-            return UNLIKE
-        same = indistinguishable(ours, theirs)
-        if not (same or (look >= 0.8 and values > 0.7)):
-            return UNLIKE
-        confidence = 0.54 + 0.14 * look + 0.08 * values
-        kinship = self._kinship(ours, theirs)
-        coarse = min(ours.distinct, theirs.distinct) <= 2
-        if look >= LOOKS_ALIKE + 0.15 * coarse - 0.15 * (kinship > _AKIN):
-            return max(confidence, LIKELY), "the names look alike, and so do the values"
-        # Between populations that differ, a column with the same distribution is a coincidence.
-        if ours.numeric and (kinship < 0.5 or (self._agreement(ours, theirs) or 0) < 0):
-            return UNLIKE
-        if all(
-            characteristic(own, kinship > _AKIN) and self._only_one(own, other)
-            for own, other in ((ours, theirs), (theirs, ours))
-        ):
-            return max(confidence, LIKELY + 0.02 * values), "no other columns have such values"
-        return UNLIKE
+    def _bare(self, name: str) -> str:
+        """A name without the words that its source alone adds to most columns."""
+        affixes = self._affixes[next(iter(self.draft.members[name]))]
+        if affixes.isdisjoint(words(name)):
+            return name
+        return "_".join(word for word in words(name) if word not in affixes) or name
 
-    def by_company(self, first: str, second: str) -> Score:
-        """Match on values that agree and have the same links to the columns already matched."""
-        ours, theirs = (some_profiles(self.draft, name)[0] for name in (first, second))
-        if not (comparable(ours) and comparable(theirs)) or contradictory(first, second):
-            return UNLIKE
-        if 2 in (ours.distinct, theirs.distinct):
-            same = ours.distinct == theirs.distinct and same_share(ours, theirs)
-            same = same and not (
-                ours.textual and theirs.textual and by_values(ours, theirs)[0] < 0.5
-            )
-        else:
-            same = indistinguishable(ours, theirs) or rescaling(first, theirs, ours) is not None
-        fit = self._agreement(ours, theirs) if same else None
-        if fit is None or fit < 0:
-            return UNLIKE
-        confidence = LIKELY + 0.1 * fit + 0.1 * (resemblance(first, second) or 0)
-        return confidence, "the values are alike, and so are their links to the other columns"
+    @cached_property
+    def _affixes(self) -> dict[str, set[str]]:
+        heads = {s: table.frame.columns[:100].tolist() for s, table in self.draft.tables.items()}
+        counts = {s: Counter(w for name in heads[s] for w in set(words(name))) for s in heads}
+        total = sum(counts.values(), Counter[str]())
+        return {
+            s: {w for w, n in own.items() if n == total[w] > max(2, len(heads[s]) / 2)} - CONTRAST
+            for s, own in counts.items()
+        }
 
-    def _agreement(self, ours: Profile, theirs: Profile) -> float | None:
-        return self._company.agreement(ours, theirs, self._matched_pairs(ours, theirs))
-
-    def _matched_pairs(self, ours: Profile, theirs: Profile) -> list[list[Profile]]:
-        """Some ordered columns that are already matched between the sources of these two."""
-        sources = ours.source, theirs.source
-        if sources not in self._shared:
-            shared = (held for held in self._matched if held.keys() >= {*sources})
-            pairs = ([self.draft.profile(s, held[s]) for s in sources] for held in shared)
-            ordered = (pair for pair in pairs if all(map(comparable, pair)))
-            self._shared[sources] = list(islice(ordered, 20))
-        return self._shared[sources]
-
-    def _only_one(self, own: Profile, other: Profile) -> bool:
-        """Whether no other column in the source of `own` is like `other`."""
-        names = self.draft.tables[own.source].frame.columns
-        if len(names) > _NEIGHBOURS:
-            return False
-        kept = (
-            name for name in names if name != own.name and self.draft.combined(own.source, name)
-        )
-        return not any(indistinguishable(self.draft.profile(own.source, n), other) for n in kept)
-
-    def _kinship(self, ours: Profile, theirs: Profile) -> float:
-        """The share of two sources' matched columns that agree in distribution; 0.5 if unknown."""
-        sources = ours.source, theirs.source
-        if sources not in self._kinships:
-            pairs = self._matched_pairs(ours, theirs)
-            varied = (p for p in pairs if all(side.numeric and side.distinct > 2 for side in p))
-            same = [indistinguishable(*pair) for pair in islice(varied, 12)]
-            self._kinships[sources] = sum(same) / len(same) if len(same) > 1 else 0.5
-        return self._kinships[sources]
+    def _profiles(self, name: str) -> list[Profile]:
+        return [self.draft.profile(*held) for held in islice(self.draft.members[name].items(), 2)]
 
 
-def some_profiles(draft: Draft, name: str) -> list[Profile]:
-    return [draft.profile(source, own) for source, own in islice(draft.members[name].items(), 3)]
+def _other_unit(ours: Profile, theirs: Profile) -> bool:
+    numeric = ours.numeric and theirs.numeric
+    return numeric and any(rescaling(side.name, theirs, ours) for side in (ours, theirs))
+
+
+class _TwoSources:
+    """What the columns matched so far show about two sources."""
+
+    def __init__(self, judge: Judge, first: str, second: str) -> None:
+        self.judge, self.sources = judge, (first, second)
+        matched = (*judge.renamed, *judge.draft.members.values())
+        self._shared = [held for held in matched if first in held and second in held]
+        self.anchors = [
+            (judge.draft.profile(first, held[first]), judge.draft.profile(second, held[second]))
+            for held in self._shared[:_ANCHORS]
+        ]
+        self._links: dict[Profile, Links] = {}
+        self._fits: dict[Profile, np.ndarray] = {}
+
+    @cached_property
+    def kinship(self) -> float:
+        """The chance that a variable has one distribution in both."""
+        found = [self.judge.values(*pair) for pair in self.anchors]
+        ratios = np.exp(np.clip([one.akin - one.apart for one in found], -9, 9))
+        share = 0.5
+        for _ in range(3):
+            share = (1 + (share * ratios / (share * ratios + 1 - share)).sum()) / (2 + len(ratios))
+        return float(share)
+
+    @cached_property
+    def renaming(self) -> float:
+        """The log odds that a given pair of their other columns is one variable.
+
+        Between sources that name everything else alike, another name means another variable.
+        """
+        draft, (first, second) = self.judge.draft, self.sources
+        alike = sum(first in held and second in held for held in draft.members.values())
+        renamed = sum(first in held and second in held for held in self.judge.renamed)
+        left = max(draft.tables[source].frame.shape[1] for source in self.sources) - alike - renamed
+        share = (renamed + (1 + alike) ** -1.5) / (renamed + alike + 2)
+        return math.log(2 * share / max(left, 2))
+
+    def values(self, ours: Profile, theirs: Profile) -> float:
+        found = self.judge.values(ours, theirs)
+        akin = self.kinship * math.exp(found.akin + by_gaps(ours, theirs))
+        return math.log(akin + (1 - self.kinship) * math.exp(found.apart))
+
+    def links(self, ours: Profile, theirs: Profile) -> float:
+        """The evidence of two columns' correlations with the matched ones."""
+        if not (self._ordered and comparable(ours) and comparable(theirs)):
+            return 0.0
+        first, second = self._correlations(ours, 0), self._correlations(theirs, 1)
+        drift = 0.03 + 0.15 * (1 - self.kinship)
+        evidence = by_links(first, second, drift)
+        if ours.distinct == 2 and not self._same_order(ours, theirs):
+            evidence = max(evidence, by_links(first, (-second[0], second[1]), drift)) - 0.7
+        # A close relative of a column has its links too, so they can only say so much.
+        return 3 * math.asinh(evidence / 3)
+
+    def place(self, ours: Profile, theirs: Profile) -> float:
+        """The evidence of standing next to the same columns, if the sources keep one order."""
+        here = self._places[0][ours.name], self._places[1][theirs.name]
+        matched = self._matched_places
+        beside = sum((here[0] + step, here[1] + step) in matched for step in (-1, 1))
+        return beside * self._orderliness
+
+    def usual(self, ours: Profile, theirs: Profile, evidence: float) -> float:
+        """How much of the `evidence` other columns of these sources would have given too."""
+        rivals = np.concatenate([self._rivals(ours, theirs, 1), self._rivals(theirs, ours, 0)])
+        return math.log1p(np.exp(np.minimum(rivals, evidence)).sum() / (len(rivals) + 2))
+
+    def _rivals(self, own: Profile, partner: Profile, side: int) -> np.ndarray:
+        """The evidence for joining a column to the others beside `partner`, on its `side`."""
+        others = self._columns[side]
+        if own not in self._fits:
+            pairs = [(own, other) if side else (other, own) for other in others]
+            odds = ((self.values(*pair), pair) for pair in pairs)
+            fits = [values + self.links(*pair) if values > 0 else NEVER for values, pair in odds]
+            self._fits[own] = np.array(fits)
+        return self._fits[own][[other is not partner for other in others]]
+
+    @cached_property
+    def _places(self) -> list[dict[str, int]]:
+        names = (self.judge.draft.tables[source].frame.columns for source in self.sources)
+        return [{name: place for place, name in enumerate(own.tolist())} for own in names]
+
+    @cached_property
+    def _matched_places(self) -> set[tuple[int, int]]:
+        (first, second), (ours, theirs) = self.sources, self._places
+        return {(ours[held[first]], theirs[held[second]]) for held in self._shared}
+
+    @cached_property
+    def _orderliness(self) -> float:
+        if (count := len(self._matched_places)) < 3:
+            return 0.0
+        kept = max(np.corrcoef(np.array(list(self._matched_places)).T)[0, 1], 0)
+        return float(1.6 * kept**2 * (count - 1) / count)
+
+    @cached_property
+    def _columns(self) -> list[list[Profile]]:
+        draft = self.judge.draft
+        names = {source: draft.tables[source].frame.columns[:_OTHERS] for source in self.sources}
+        return [[draft.profile(s, n) for n in names[s] if draft.combined(s, n)] for s in names]
+
+    @cached_property
+    def _ordered(self) -> list[tuple[Profile, Profile]]:
+        both = (pair for pair in self.anchors if all(map(comparable, pair)))
+        return [pair for pair in both if self._same_order(*pair)]
+
+    def _same_order(self, ours: Profile, theirs: Profile) -> bool:
+        if ours.numeric and theirs.numeric:
+            return True
+        return self.judge.traits(ours).levels.keys() == self.judge.traits(theirs).levels.keys()
+
+    def _correlations(self, profile: Profile, side: int) -> Links:
+        if profile not in self._links:
+            others = [pair[side] for pair in self._ordered]
+            links, noise = self.judge.company.links(profile, others)
+            links[[other is profile for other in others]] = np.nan
+            self._links[profile] = links, noise
+        return self._links[profile]

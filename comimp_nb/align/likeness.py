@@ -1,32 +1,38 @@
-"""How alike two columns are, by their names and by their values. Scores run from 0 to 1."""
+"""How alike two names are. Scores run from 0 to 1."""
 
-import math
+import re
 from functools import lru_cache
+from itertools import product
 
-import numpy as np
 from rapidfuzz.distance import OSA, LCSseq
 
-from comimp_nb.align.levels import intervals, meanings
-from comimp_nb.align.profile import Profile
-from comimp_nb.align.scales import rescaling
-from comimp_nb.align.spelling import key, token, words
+from comimp_nb.align.spelling import key, words
 from comimp_nb.align.units import split_unit
-from comimp_nb.align.vocabulary import CONTRAST, FILLER, KNOWN, STOP, concepts
+from comimp_nb.align.vocabulary import (
+    CONTRAST,
+    DEFINITE,
+    FILLER,
+    KNOWN,
+    OPPOSING,
+    STOP,
+    concepts,
+    gist,
+)
 
 Score = tuple[float, str]
 UNLIKE: Score = (0.0, "")
-_CUTS = np.array([0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95])
+_CODE = re.compile(r"(?i)([a-z]|var|col|column|field|feature|feat|attr|item)[ _.]?\d+")
+_IDLE = (STOP | FILLER) - {"s", "a", "total"}
 _ENDINGS = ("s", "es", "ed", "d", "ing", "al", "e")
 
 
 @lru_cache(maxsize=2**16)
 def by_name(first: str, second: str) -> Score:
     """Compare two names, or labels, by their words. Mere resemblance of letters scores 0."""
-    first, second = split_unit(first)[0], split_unit(second)[0]
+    first, second = _stems(first, second)
     if key(first) == key(second):
         return 1.0, "the names differ only in a unit"
-    signs = [[c for c in key(name) if c in "+-<>"] for name in (first, second)]
-    if numbers_in(first) != numbers_in(second) or signs[0] != signs[1]:
+    if numbers_in(first) != numbers_in(second) or _signs(first) != _signs(second):
         return UNLIKE
     scores = [_by_words(concepts(first), concepts(second))]
     if scores[0][0] < 0.9:
@@ -39,6 +45,13 @@ def by_name(first: str, second: str) -> Score:
                 score, reason = _by_words(concepts(part), concepts(other))
                 scores.append((0.85 * score, reason))
     return max(scores)
+
+
+def _stems(first: str, second: str) -> tuple[str, str]:
+    """Two names without their units. Beside a maximum, "min" is not minutes."""
+    if gist(first) ^ gist(second) >= {"minimum", "maximum"}:
+        return first, second
+    return split_unit(first)[0], split_unit(second)[0]
 
 
 def numbers_in(name: str) -> tuple[int, ...]:
@@ -64,7 +77,7 @@ def _by_words(first: tuple[str, ...], second: tuple[str, ...]) -> Score:
     if not extra and (telling or not left | right):
         reason = "the names mean the same" if quality > 0.9 else "one name shortens the other"
         return quality - (0.25 if left and right else 0.08 if left or right else 0), reason
-    if extra & CONTRAST or any(len(word) == 1 for word in extra):
+    if any(len(word) == 1 or word in CONTRAST or OPPOSING & gist(word) for word in extra):
         return 0.25 * quality, "the names share a word"
     if left - FILLER and right - FILLER:
         return 0.4 * quality * len(telling) / (len(telling) + len(extra) / 2), "a word is shared"
@@ -117,140 +130,105 @@ def _spells(letters: str, long: tuple[str, ...]) -> bool:
     return any(_shortens(letters[:n], long[0]) and _spells(letters[n:], long[1:]) for n in cuts)
 
 
-def by_values(first: Profile, second: Profile) -> Score:
-    """Compare two columns by type, and by distribution or levels."""
-    if first.numeric and second.numeric:
-        return _by_distribution(first, second)
-    if "empty" in (first.form, second.form):
-        return 0.3, "one has no values to compare"
-    if "date" in (first.form, second.form):
-        return (0.6, "both hold dates") if first.dated and second.dated else UNLIKE
-    if first.numeric or second.numeric:
-        numbers, classes = (first, second) if first.numeric else (second, first)
-        if intervals(classes.counts) or classes.parsed:
-            return 0.5, "one gives numbers and the other ranges"
-        alike = numbers.distinct == len(classes.counts) or (numbers.distinct < 8 > classes.distinct)
-        return (0.35, "one may hold codes for the other's levels") if alike else UNLIKE
-    ours, theirs = _said(first), _said(second)
-    if ours == theirs and ours <= {"yes", "no"}:
-        return 0.55, "both are yes or no"
-    shared = len(ours & theirs) / math.sqrt(len(ours) * len(theirs) or 1)
-    if shared > 0.2:
-        return 0.35 + 0.65 * shared, "they share levels"
-    return (0.3 if (first.distinct > 50) == (second.distinct > 50) else 0.1), "both hold text"
-
-
-def _said(profile: Profile) -> set[str]:
-    """The keys of a text column's levels, or of some of its values if it has very many."""
-    if profile.distinct <= 50:
-        return set(meanings(list(profile.counts)).values())
-    return {token(value).casefold() for value in profile.series.iloc[:2_000].dropna().unique()}
-
-
-def indistinguishable(first: Profile, second: Profile) -> bool:
-    """Whether two columns could be samples of one distribution."""
-    if min(first.count, second.count) < 20 or first.numeric != second.numeric:
-        return False
-    if first.numeric:
-        if first.whole != second.whole:
-            return False
-        at = np.concatenate([first.sample, second.sample])
-        ours, theirs = (np.searchsorted(p.sample, at, "right") / p.count for p in (first, second))
-    elif first.counts and second.counts and max(first.distinct, second.distinct) <= 50:
-        meaning = meanings([*first.counts, *second.counts])
-        places = {said: place for place, said in enumerate(dict.fromkeys(meaning.values()))}
-        ours, theirs = (
-            np.bincount(
-                [places[meaning[level]] for level in p.counts], [*p.counts.values()], len(places)
-            ).cumsum()
-            / p.count
-            for p in (first, second)
-        )
-    else:
-        return by_values(first, second)[0] > 0.6
-    chance = math.sqrt(1 / first.count + 1 / second.count)
-    return bool(np.abs(ours - theirs).max() <= min(1.7 * chance + 0.01, 0.3))
-
-
-def characteristic(profile: Profile, akin: bool) -> bool:
-    """Whether values could identify a column. Standard scores, shares and ranks all look alike.
-
-    A few whole numbers can do so only between sources that are `akin` in their other columns.
-    """
-    if not profile.numeric:
-        return sum(map(len, profile.counts)) >= 10 or profile.distinct > 2
-    values, low, high = profile.sample, profile.low, profile.high
-    standard = abs(values.mean()) < 0.1 * values.std() or 0 <= low < 0.1 < 0.9 < high <= 1
-    ranks = profile.whole and high - low < 1.1 * profile.count < 1.2 * profile.distinct
-    coarse = profile.distinct < 8 or np.mean(values == values[len(values) // 2]) > 0.6
-    if coarse and not (akin and profile.distinct > 2 and profile.count >= 60):
-        return False
-    return profile.count >= 30 and not (standard or ranks)
-
-
-@lru_cache(maxsize=2**16)
-def contradictory(first: str, second: str) -> bool:
-    """Whether two names say that they are different things, whatever the values."""
-    first, second = split_unit(first)[0], split_unit(second)[0]
-    ours, theirs = (set(concepts(name)) for name in (first, second))
-    left, right = ours - theirs - FILLER, theirs - ours - FILLER
-    letters = [_letters(name) for name in (first, second)]
-    if letters[0] == letters[1] or max(map(len, letters)) < 3:
-        return True  # q1 and q11, or x and y
-    if left and right:
-        numbers = numbers_in(first), numbers_in(second)
-        # weight and height, a mother's age and a father's, or visit 1 and week 2
-        opposed = bool(left & CONTRAST and right & CONTRAST)
-        return opposed or left | right <= KNOWN or (all(numbers) and numbers[0] != numbers[1])
-    return bool((left | right) & CONTRAST)  # a price and its logarithm
-
-
 @lru_cache(maxsize=2**16)
 def resemblance(first: str, second: str) -> float | None:
-    """How alike two names look, which alone proves nothing. None if they seem to differ."""
-    if contradictory(first, second):
+    """How alike two names look, which alone proves nothing. None if they state a difference."""
+    first, second = _stems(first, second)
+    if _contradictory(first, second):
         return None
-    first, second = split_unit(first)[0], split_unit(second)[0]
-    ours, theirs = (set(concepts(name)) for name in (first, second))
-    left, right = ours - theirs - FILLER, theirs - ours - FILLER
-    if (ours & theirs) - FILLER and left and right:
-        # Siblings such as day_calls and eve_calls differ where an abbreviation would not.
-        return 0.9 if any(_initial(a, b) for a in left for b in right) else None
-    spellings = [(_letters(name), _letters("".join(concepts(name)))) for name in (first, second)]
-    return max(_overlap(a, b) for a in spellings[0] for b in spellings[1])
+    best = 0.0
+    for ours, theirs in product(_wordings(first), _wordings(second)):
+        best = max(best, _spelled("".join(ours), theirs), _spelled("".join(theirs), ours))
+    if (numbers := numbers_in(first)) != numbers_in(second):
+        return 0.8 * best
+    initials = [{word[0] for word in words(name) if word.isalpha()} for name in (first, second)]
+    return min(best + 0.4, 1.0) if numbers and initials[0] & initials[1] else best
 
 
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalpha, name.casefold()))
+def _contradictory(first: str, second: str) -> bool:
+    """Whether two names say that they are different things, whatever the values."""
+    if _signs(first) != _signs(second) or not (first.isascii() or second.isascii()):
+        return True
+    numbers = numbers_in(first), numbers_in(second)
+    if all(numbers) and numbers[0] != numbers[1]:
+        # q1 is not q11, nor visit 1 week 2; but a code such as V17 says nothing.
+        coded = any(map(_CODE.fullmatch, (first, second)))
+        return not coded or words(first)[0] == words(second)[0]
+    ours, theirs = ({w for w in gist(name) if not w.isdecimal()} for name in (first, second))
+    left = {a for a in ours if not any(_akin(a, b) for b in theirs)}
+    right = {b for b in theirs if not any(_akin(a, b) for a in ours)}
+    if not (left and right):
+        return bool((left | right) & OPPOSING)  # a price and its logarithm
+    if left & OPPOSING and right & OPPOSING:
+        return True  # a mother's age and a father's
+    shared = (ours - left) | set(words(first)) & set(words(second))
+    if len(left) == len(right) == 1 and any(map(str.isalpha, shared)):
+        # Siblings, such as day_calls and eve_calls, differ in the same place.
+        places = {concepts(name)[0] in left | right for name in (first, second)}
+        if len(places) == 1 or left | right <= DEFINITE:
+            return True
+    if len(first + second) < 3:
+        return True  # x and y
+    # Weight is not height, though ht may be hypertension.
+    shortened = _akin(key(first), key(second)) and min(len(first), len(second)) < 4
+    return left | right <= DEFINITE and len(left | right) < 4 and not shortened
+
+
+def _akin(first: str, second: str) -> bool:
+    """Whether one word could stand for the other."""
+    short, long = sorted((first, second), key=len)
+    if short[0] != long[0] or _word(short, long):
+        return short[0] == long[0]
+    if short[:3] == long[:3] and not {short, long} <= DEFINITE and len(short) > 3:
+        return True
+    return short not in KNOWN and LCSseq.similarity(short, long) == len(short)
+
+
+def _signs(name: str) -> list[str]:
+    return [c for c in key(name) if c in "+-<>"]
+
+
+@lru_cache(maxsize=2**16)
+def _wordings(name: str) -> set[tuple[str, ...]]:
+    """The words of a name as they are written, and as they are usually said."""
+    said = (words(name), concepts(name))
+    return {tuple(w for w in each if w.isalpha() and w not in _IDLE) or each for each in said}
+
+
+def _spelled(letters: str, long: tuple[str, ...]) -> float:
+    """How much of `letters` is made of the starts or outlines of words: "crmrte", "taxpc"."""
+    pieces = [
+        (_piece(letters[start:], word), start, word)
+        for word in long
+        for start, letter in enumerate(letters)
+        if letter == word[0]
+    ]
+    free, used, found = [True] * len(letters), set(), []
+    for size, start, word in sorted(pieces, key=lambda piece: -piece[0]):
+        size = [*free[start : start + size], False].index(False)
+        if size and word not in used:
+            free[start : start + size] = [False] * size
+            used.add(word)
+            found.append(size)
+    if not found:
+        return 0.0
+    # One letter is found anywhere by chance, unless the whole name is such initials.
+    beyond_chance = sum(found) - (0.9 if any(free) else 0.3) * len(found) - 0.15 * sum(free)
+    return min(max(beyond_chance / 4, 0.0), 1.0) * sum(found) / len(letters)
+
+
+def _piece(letters: str, word: str) -> int:
+    """How many of the first letters are the start of `word`, or else its consonants in order."""
+    size = place = 0
+    for letter in letters:
+        following = word.find(letter, place, place + 3)
+        skips = following > place
+        if following < 0 or (skips and letter in "aeiou"):
+            break
+        size, place = size + 1, following + 1
+    return size
 
 
 def _initial(first: str, second: str) -> bool:
     short, long = sorted((first, second), key=len)
     return not short.isdecimal() and _shortens(short, long)
-
-
-def _overlap(first: str, second: str) -> float:
-    short, long = sorted((first, second), key=len)
-    if len(short) < 2:
-        return 0.0
-    if len(short) > 2 and short in long:
-        return 0.7 + 0.3 * len(short) / len(long)
-    shared = LCSseq.similarity(short, long)
-    anchored = short[0] == long[0] or short[-3:] == long[-3:]
-    return shared / (0.8 * len(short) + 0.2 * len(long)) * (1.0 if anchored else 0.6)
-
-
-def _by_distribution(first: Profile, second: Profile) -> Score:
-    if max(first.distinct, second.distinct) <= 2:
-        return 0.55, "both have two values"
-    if min(first.distinct, second.distinct) <= 2 and max(first.distinct, second.distinct) > 4:
-        return UNLIKE
-    ours, theirs = (side.sample[(_CUTS * len(side.sample)).astype(int)] for side in (first, second))
-    spread = (ours[-1] - ours[0] + theirs[-1] - theirs[0]) / 2 or first.high - first.low or 1.0
-    score = math.exp(-2.5 * float(np.abs(ours - theirs).mean()) / spread)
-    if score < 0.5 and any(rescaling(side.name, second, first) for side in (first, second)):
-        return 0.5, "the values agree after a change of unit"
-    if score > 0.6:
-        return score, "the values are alike"
-    overlap = ours[0] <= theirs[-1] and theirs[0] <= ours[-1]
-    return (max(score, 0.2), "the values overlap") if overlap else (score, "the values differ")

@@ -4,25 +4,22 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
+
+import numpy as np
 
 from comimp_nb.align.draft import Draft
-from comimp_nb.align.judge import LIKELY, LOOKS_ALIKE, Judge, labels, some_profiles
-from comimp_nb.align.likeness import (
-    Score,
-    by_values,
-    numbers_in,
-    resemblance,
-)
+from comimp_nb.align.judge import Judge, labels
+from comimp_nb.align.likeness import Score, numbers_in
 from comimp_nb.align.spelling import words
 from comimp_nb.align.units import split_unit
 from comimp_nb.align.vocabulary import FILLER, concepts
 from comimp_nb.recipe import line
 
-# With a rival this close, neither is proposed.
-_MARGIN = 0.02
-# Up to this many columns every pair is compared; past it, only those with a rare clue in common.
-_FEW = 100
+# The chance that a match must have, round by round. Sure matches help to judge the others.
+_ROUNDS = (0.95, 0.9, 0.8, 0.7, 0.62)
+# Up to this many pairs are all compared closely; past it, only those with a rare clue in common.
+_FEW_PAIRS = 2_500
 _RARE = 24
 _LONG_NUMBER = re.compile(r"[1-9]\d{2,17}")
 
@@ -57,32 +54,21 @@ def proposals(draft: Draft) -> tuple[Proposal, ...]:
     members = draft.members
     loose = [name for name in members if len(members[name]) < len(draft.tables)]
     loose = [name for name in loose if not _settled(draft, name)]
-    judge = Judge(draft, list(members.values()))
-    groups = _Groups(draft, loose)
-    candidates = _candidates(draft, loose)
-    groups.join_best({pair: judge.score(*pair) for pair in candidates})
-    judge = Judge(draft, [*groups.joined(), *members.values()])
-    rest = [pair for pair in candidates if groups.open(*pair)]
-    if groups.why or _renaming(judge, rest):
-        groups.join_best({pair: judge.by_look(*pair) for pair in rest})
-        judge = Judge(draft, [*groups.joined(), *members.values()])
-        rest = [pair for pair in rest if groups.open(*pair) and len(loose) <= _FEW]
-        groups.join_best({pair: judge.by_company(*pair) for pair in rest})
-    groups.join_best(_by_position(draft, groups))
+    judge, groups = Judge(draft), _Groups(draft, loose)
+    known, chances = None, {}
+    for least in _ROUNDS:
+        if known != (joined := groups.joined()):
+            known = joined
+            judge.learn(joined)
+            renaming = len(joined) > 2 or len(loose) == len(members)
+            few = groups.open_pairs(_FEW_PAIRS * (4 if renaming else 1))
+            pairs = few if few is not None else () if joined else _with_clues(draft, loose)
+            chances = groups.chances({pair: judge.odds(*pair, few is not None) for pair in pairs})
+        groups.join(chances, least if few is not None else _ROUNDS[-1])
+    # Where all other names agree, one pair with like values is as likely a coincidence.
+    if len(groups.why) == 2 and len(loose) < len(members) and not judge.names_agree(*groups.why):
+        return ()
     return tuple(groups.proposals())
-
-
-def _renaming(judge: Judge, pairs: list[tuple[str, str]]) -> bool:
-    """Whether the sources seem to name things differently, though no two names were matched.
-
-    Between sources that name everything else alike, another name means another variable.
-    """
-    members = judge.draft.members
-    if sum(len(held) == 1 for held in members.values()) > 0.8 * len(members):
-        return True
-    alike = [pair for pair in pairs if (resemblance(*pair) or 0) >= LOOKS_ALIKE]
-    varied = (pair for pair in alike if some_profiles(judge.draft, pair[0])[0].distinct > 7)
-    return len({pair[0] for pair in varied if judge.by_look(*pair)[0]}) > 1
 
 
 def _settled(draft: Draft, name: str) -> bool:
@@ -93,23 +79,21 @@ def _settled(draft: Draft, name: str) -> bool:
     return any(own == given for own, given in named.items()) or all(named.values())
 
 
-def _candidates(draft: Draft, loose: list[str]) -> list[tuple[str, str]]:
+def _with_clues(draft: Draft, loose: list[str]) -> list[tuple[str, str]]:
     """Pairs worth scoring, in a number that grows with the columns and not with their square."""
-    if len({tuple(draft.members[name]) for name in loose}) < 2:
-        return []
-    if len(loose) > _FEW and not any(table.labels for table in draft.tables.values()):
+    if not any(table.labels for table in draft.tables.values()):
         # gene_4711 can only match a name with that number in it.
         numbers = {name: tuple(map(int, _LONG_NUMBER.findall(name))) for name in loose}
         often = Counter(numbers.values())
         loose = [name for name in loose if not numbers[name] or often[numbers[name]] > 1]
     buckets = defaultdict(list)
     for name in loose:
-        for clue in _clues(draft, name) if len(loose) > _FEW else [""]:
+        for clue in _clues(draft, name):
             buckets[clue].append(name)
     pairs = (
         (first, second)
         for names in buckets.values()
-        if len(names) <= (_RARE if len(loose) > _FEW else _FEW)
+        if len(names) <= _RARE
         for first, second in combinations(names, 2)
         if draft.members[first].keys().isdisjoint(draft.members[second])
     )
@@ -151,29 +135,47 @@ class _Groups:
     def open(self, first: str, second: str) -> bool:
         return self.sources(first).isdisjoint(self.sources(second))
 
-    def join_best(self, scores: dict[tuple[str, str], Score]) -> None:
-        near = {pair: score for pair, score in scores.items() if score[0] >= LIKELY - _MARGIN}
-        partners = defaultdict(list)
-        for (first, second), (confidence, _) in near.items():
-            partners[first].append((second, confidence))
-            partners[second].append((first, confidence))
-        for pair in sorted(near, key=lambda pair: -near[pair][0]):
-            confidence = near[pair][0]
-            if confidence < LIKELY or not self.open(*pair):
-                continue
-            rivalled = any(
-                abs(confidence - other) < _MARGIN
-                and rival != chosen
-                and self.open(name, rival)
-                and not self.open(chosen, rival)
-                and rival not in self.group[chosen]
-                for name, chosen in (pair, pair[::-1])
-                for rival, other in partners[name]
+    def open_pairs(self, most: int) -> list[tuple[str, str]] | None:
+        """The pairs of columns that could still be joined, unless there are more than `most`."""
+        held = defaultdict(list)
+        for name, group in self.group.items():
+            held[frozenset(self.sources(name) if group[1:] else self.draft.members[name])].append(
+                name
             )
-            if not rivalled:
+        pairs: list[tuple[str, str]] = []
+        for ours, theirs in combinations(held, 2):
+            if ours.isdisjoint(theirs):
+                if len(pairs) + len(held[ours]) * len(held[theirs]) > most:
+                    return None
+                pairs += product(held[ours], held[theirs])
+        return pairs
+
+    def chances(self, odds: dict[tuple[str, str], Score]) -> dict[tuple[str, str], Score]:
+        """Turn log odds into chances, given that a column has one partner at most in a source."""
+        best: dict[frozenset[str], tuple[str, str]] = {}
+        for pair in sorted((pair for pair in odds if odds[pair][0] > -4), key=odds.__getitem__):
+            best[frozenset(self.group[name][0] for name in pair)] = pair
+        pairs = list(best.values())
+        if not pairs:
+            return {}
+        seats: dict[tuple[str, str], int] = {}
+        claims = [
+            (2 * place + end, seats.setdefault((self.group[pair[end]][0], source), len(seats)))
+            for place, pair in enumerate(pairs)
+            for end in (0, 1)
+            for source in self.sources(pair[1 - end])
+        ]
+        shares = _shared_out(np.exp([odds[pair][0] for pair in pairs]), claims)
+        return {
+            pair: (float(share), odds[pair][1]) for pair, share in zip(pairs, shares, strict=True)
+        }
+
+    def join(self, chances: dict[tuple[str, str], Score], least: float) -> None:
+        for pair in sorted(chances, key=lambda pair: -chances[pair][0]):
+            if chances[pair][0] >= least and self.open(*pair):
                 joined = self.group[pair[0]] + self.group[pair[1]]
                 self.group.update(dict.fromkeys(joined, joined))
-                self.why.update({name: near[pair] for name in pair if name not in self.why})
+                self.why.update({name: chances[pair] for name in pair if name not in self.why})
 
     def proposals(self) -> Iterator[Proposal]:
         order = {name: place for place, name in enumerate(self.group)}
@@ -184,23 +186,21 @@ class _Groups:
             if combined is not None and name != combined:
                 confidence, reason = self.why[name]
                 for source, own in self.draft.members[name].items():
-                    yield Proposal(source, own, combined, round(confidence, 2), reason)
+                    yield Proposal(source, own, combined, round(min(confidence, 0.99), 2), reason)
 
 
-def _by_position(draft: Draft, groups: _Groups) -> dict[tuple[str, str], Score]:
-    """Pair the columns that sit between the same two neighbours, both of which were renamed."""
-    if not groups.why:
-        return {}
-    slots = defaultdict(list)
-    for names in draft.holders.values():
-        for before, name, after in zip(names, names[1:], names[2:], strict=False):
-            if name in groups.group and before in groups.why and after in groups.why:
-                slots[groups.group[before][0], groups.group[after][0]].append(name)
-    scores = {}
-    for between in slots.values():
-        for pair in combinations(dict.fromkeys(between), 2):
-            first, second = (some_profiles(draft, name)[0] for name in pair)
-            if groups.open(*pair) and min(first.distinct, second.distinct) > 2:
-                values, how = by_values(first, second)
-                scores[pair] = (0.6 + 0.2 * values, f"they have the same neighbours, and {how}")
-    return scores
+def _shared_out(odds: np.ndarray, claims: list[tuple[int, int]]) -> np.ndarray:
+    """Each pair's chance when pairs compete for seats, by belief propagation.
+
+    A claim is an end of a pair, numbered 2 * pair + side, and a seat that it needs.
+    """
+    ends, seats = np.array(claims).T
+    room = np.ones(2 * len(odds))
+    for _ in range(20):
+        # An end bids what its pair is worth, given the room that is left at the other end.
+        bids = (odds[:, None] * room.reshape(-1, 2)[:, ::-1]).ravel()[ends]
+        rivals = np.zeros(len(room))
+        np.maximum.at(rivals, ends, np.bincount(seats, bids)[seats] - bids)
+        room = 1 / (1 + rivals)
+    ours, theirs = room.reshape(-1, 2).T
+    return 1 - 1 / (1 + odds * ours * theirs)

@@ -66,7 +66,7 @@ postcode: zip, zipcode, zip code, postal code, post code; address: addr; telepho
 latitude: lat; longitude: lon, lng, long; elevation: altitude, elev; location: loc, place
 site: center, centre, institution, inst; department: dept; company: firm, employer
 birth date: dob, birthdate, birthday; year: yr, years, yrs; month: mo, mon, months, mth
-week: wk, weeks; day: days; hour: hours, hrs; weekday: day week, dow
+week: wk, weeks; day: days, daily; hour: hours, hrs; weekday: day week, dow
 price: cost, prc; selling: sale, sell, sold; amount: amt; quantity: qty; balance: bal
 revenue: sales, turnover; expenditure: spending, expenses, expend, spend; account: acct
 customer: cust, client; transaction: txn; gdp: gross domestic product; capita: cap, person
@@ -85,6 +85,19 @@ difference: diff, delta, change
 percent: pct, perc, percentage, %; proportion: prop, share, fraction; frequency: freq
 number: num, no, nr, nb, n, #, count, cnt; total: tot; index: idx; previous: prev, prior
 id: identifier, ident; patient: pt, subject, subj, participant, respondent; level: lvl
+monthly: mthly; annual: yearly, annualized; weekly: wkly; hourly: hrly
+hospital: hosp, clinic; admission: adm, admit, admitted; discharge: disch; surgery: operation, surg
+symptoms: sx; fracture: fx; disease: illness, dz; cancer: malignancy; infection: infxn
+edema: oedema; anemia: anaemia; fetal: foetal; phosphate: phos, phosphorus
+iron: fe; copper: cu; zinc: zn; oxygen: o 2; ozone: o 3; water: h 2 o; carbon dioxide: co 2
+student: pupil, students, pupils; teacher: instructor, teachers; employees: staff, workers
+absences: absent, days absent; tenure: seniority, length service; retired: retirement
+debt: liabilities; tax: taxes; profit: net income; loan: lending
+purchase: purchases, bought; product: item, sku; store: shop, outlet; supplier: vendor
+house: home, dwelling, housing; car: vehicle, automobile; neighborhood: neighbourhood, nbhd
+airline: carrier; destination: dest; departure: depart; arrival: arr; duration: elapsed
+manager: mgr, supervisor; government: govt, gov; international: intl; minutes: mins
+rating: stars; comment: comments, remarks, notes; surname: last name, family name
 upper: high, hi; lower: low, lo; physician: doctor, ph, md, clinician
 """
 
@@ -94,16 +107,19 @@ STOP = word_set("of the in at to a an and or for per is has was on by with s")
 FILLER = word_set("""
     type level value status total overall number serum plasma blood body patient score name
     category code kind concentration measured reading result current physician perceived
-    perception perceptions selling annual resting flag indicator data var variable amount""")
+    perception perceptions selling annual resting flag indicator data var variable amount
+    coefficient coef val raw measure measurement""")
 #: Words that make another variable of a name: a price is not a previous price.
-CONTRAST = word_set("""
-    pc bar hat fitted real base capita group
-    maximum minimum sd se error difference previous next last first second ratio log ln lag
-    squared sq sqrt mother father husband wife spouse partner parent pat self date unit
+OPPOSING = word_set("""
+    pc bar hat fitted real maximum minimum sd se error difference previous next last first second
+    log ln lag squared sq sqrt mother father husband wife spouse partner parent pat
     loss gain growth upper lower left right pre post before after start end direct indirect
-    free non not un rank missing imputed percent proportion birth worst net old new family
-    household other density rate time year age duration present original initial final
-    expected predicted""")
+    free non not un rank missing imputed worst net old new other present original initial final
+    expected predicted male female men women north south east west inner outer""")
+#: Those, and words that may do so. Only the values tell whether crime is a crime rate.
+CONTRAST = OPPOSING | word_set("""
+    base capita group ratio self date unit percent proportion birth family household density rate
+    time year age duration""")
 
 
 def _entries() -> dict[tuple[str, ...], tuple[str, ...]]:
@@ -119,6 +135,17 @@ _PHRASES = _entries()
 _GLUED = {"".join(phrase): usual for phrase, usual in _PHRASES.items()}
 #: Whole words, which are therefore not short for some other word.
 KNOWN = frozenset(word for usual in _PHRASES.values() for word in usual) | FILLER | CONTRAST
+_VAGUE = word_set("""
+    time duration date day week month outcome group id index rate percent proportion frequency
+    quantity site location description treatment diagnosis history survival average self unit
+    male female income marital married price revenue expenditure""")
+_EXACT = word_set("""
+    hip neck thigh knee ankle wrist leg shoulder abdomen forearm biceps triceps
+    ferritin cortisol troponin lactate amylase lipase fibrinogen folate magnesium mch mchc rdw
+    monocytes eosinophils basophils asthma arthritis copd dementia anxiety depression
+    math writing science verbal""")
+#: Words so exact that two of them name two things, whatever the values.
+DEFINITE = (KNOWN - _VAGUE) | _EXACT
 _PARTS = KNOWN | {word for word in _GLUED if len(word) > 2} | {"bp", "hr", "wt", "ht"}
 
 

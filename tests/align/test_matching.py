@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -129,3 +130,67 @@ def test_a_few_renamed_columns_are_found_among_thousands(rng):
     sources = {"a": genes[0].assign(sbp=ages + 70), "b": genes[1].assign(systolic_bp=ages + 72)}
     shared = [name for name, owners in ci.suggest(sources).matches.items() if len(owners) > 1]
     assert shared == ["sbp"]
+
+
+def clinic(rng, names, last):
+    """Four related measurements, with one more between them that is made by `last`."""
+    size = rng.normal(size=300)
+    noise = rng.normal(size=(3, 300))
+    columns = [50 + 10 * size, 70 + 8 * (size + noise[0]), last(size, noise[1]), 3 + noise[2] / 2]
+    return pd.DataFrame(dict(zip(names, columns, strict=True)))
+
+
+def measurement(size, noise):
+    return 100 + 7 * (size + noise)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "values"),
+    [
+        ("sbp", "dbp", measurement),
+        ("q1", "q11", measurement),
+        ("ph.karno", "pat.karno", measurement),
+        ("Present_Price", "Price", measurement),
+        ("bp (min)", "bp (max)", measurement),
+        ("temp", "temp_max", measurement),
+        ("verbal_score", "math_score", measurement),
+        ("waist", "hip", measurement),
+        ("insured", "retired", lambda size, noise: noise > 0.5),
+        ("memory", "mood", lambda size, noise: noise),
+    ],
+)
+def test_different_columns_stay_apart_among_renamed_ones(rng, first, second, values):
+    sources = {
+        "a": clinic(rng, ["age", "weight", first, "albumin"], values),
+        "b": clinic(rng, ["age", "wt", second, "alb"], values),
+    }
+    matches = ci.suggest(sources).matches
+    assert [matches[name].get("b") for name in sources["a"]] == ["age", "wt", None, "alb"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["V4", "V2", "V9", "V1"],
+        ["t0_age", "t0_weight", "t0_crime_rate", "t0_albumin"],
+        ["age", "wght", "crmrte", "albmn"],
+    ],
+)
+def test_codes_prefixes_and_dropped_letters_are_seen_through(rng, names):
+    first = clinic(rng, ["age", "weight", "crime_rate", "albumin"], measurement)
+    matches = ci.suggest({"a": first, "b": clinic(rng, names, measurement).iloc[:, ::-1]}).matches
+    assert [matches[name].get("b") for name in first] == names
+
+
+def test_a_logarithm_is_not_taken_for_its_column(rng):
+    first = clinic(rng, ["age", "weight", "dose", "albumin"], measurement)
+    second = clinic(rng, ["age", "wt", "ldose", "alb"], lambda *z: np.log(measurement(*z)))
+    assert ci.suggest({"a": first, "b": second}).matches["dose"] == {"a": "dose"}
+
+
+def test_values_that_every_column_has_match_nothing(rng):
+    names = ["weight", "oak", "elm", "fir", "yew"], ["wt", "cod", "bass", "pike", "ray"]
+    sources = [pd.DataFrame(rng.normal(70, 9, (300, 5)), columns=own) for own in names]
+    assert [name for name, held in ci.suggest(sources).matches.items() if len(held) > 1] == [
+        "weight"
+    ]
