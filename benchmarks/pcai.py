@@ -2,8 +2,8 @@
 
 Columns are standardised, the leading ones stay complete, and 20% of the other cells are hidden.
 PCAI keeps 95% of the variance, and its time includes the PCA. Direct MICE and missForest skip the
-complete columns. Where an imputer would take too long on the whole table it gets a part, and the
-"rows", "complete" and "gappy" columns say which.
+complete columns. Fashion-MNIST is cut to its first 10,000 images. A slow imputer gets a smaller
+part, and the "rows", "complete" and "gappy" columns say which.
 """
 
 import numpy as np
@@ -13,16 +13,15 @@ from comimp_nb import experiments
 from comimp_nb.datasets import papers
 
 NAMES = ("auto", "gaussian", "soft", "knn", "mice", "forest", "gain")
-# Rows, complete columns and gappy columns: of the whole table, and for the slow imputers.
-WHOLE = {"Parkinson": (252, 700, 51), "gene": (86, 20_000, 2_283), "Fashion": (70_000, 700, 84)}
+# Rows, complete columns and gappy columns: of each table, and for the slow imputers.
+WHOLE = {"Parkinson": (252, 700, 51), "gene": (86, 20_000, 2_283), "Fashion": (10_000, 700, 84)}
 PARTS = {
     ("gene", "mice"): (86, 20_000, 50),
     ("gene", "forest"): (86, 20_000, 50),
     ("gene", "gain"): (86, 4_000, 500),
-    ("Fashion", "soft"): (20_000, 700, 84),
-    ("Fashion", "knn"): (10_000, 700, 84),
-    ("Fashion", "mice"): (2_000, 700, 20),
-    ("Fashion", "forest"): (2_000, 700, 20),
+    ("Fashion", "knn"): (4_000, 700, 84),
+    ("Fashion", "mice"): (1_500, 700, 10),
+    ("Fashion", "forest"): (1_500, 700, 10),
 }
 
 
