@@ -14,7 +14,7 @@ from comimp_nb.learn import Evaluation, Transfer, verdict
 from comimp_nb.learn.crossval import check_count
 from comimp_nb.learn.draws import Sampler
 from comimp_nb.learn.metrics import choose_metric, named_metric
-from comimp_nb.learn.models import Trainer, predicts_classes
+from comimp_nb.learn.models import Trainer, each_warning_once, predicts_classes
 from comimp_nb.learn.panel import Learner
 from comimp_nb.learn.pooled import Pooled
 from comimp_nb.learn.predictor import Predictor
@@ -70,17 +70,18 @@ def evaluate(
     "gaussian" standing in for "auto".
     """
     study, learner = _prepare(merged, model, metric, seed)
-    found = verdict.evaluate(
-        study,
-        learner.for_folds() if imputer is None else replace(learner, imputer=imputer),
-        choose_metric(metric, study.classes is not None),
-        str(merged.recipe.target),
-        folds=folds,
-        repeats=repeats,
-        pairs=pairs,
-        left_out=left_out,
-        n_jobs=n_jobs,
-    )
+    with each_warning_once(model):
+        found = verdict.evaluate(
+            study,
+            learner.for_folds() if imputer is None else replace(learner, imputer=imputer),
+            choose_metric(metric, study.classes is not None),
+            str(merged.recipe.target),
+            folds=folds,
+            repeats=repeats,
+            pairs=pairs,
+            left_out=left_out,
+            n_jobs=n_jobs,
+        )
     return PlottedEvaluation(**vars(found))
 
 
@@ -101,7 +102,9 @@ def fit(
         study, learner = _prepare(merged, model.base_model(), None, seed)
         return Predictor(merged.encoder, study.classes, Tuned(study, learner, model.epochs))
     study, learner = _prepare(merged, model, None, seed)
-    return Predictor(merged.encoder, study.classes, Pooled(study, learner, folds, repeats, n_jobs))
+    with each_warning_once(model):
+        pooled = Pooled(study, learner, folds, repeats, n_jobs)
+    return Predictor(merged.encoder, study.classes, pooled)
 
 
 def draws(
@@ -110,7 +113,7 @@ def draws(
     """`m` tables like `merged.data`, whose gaps are drawn with all their uncertainty.
 
     The target informs the draws and is never filled. `columns` keeps only those features, which
-    is how to draw from a wide table.
+    is how to draw from a wide table. A whole-number or boolean target with gaps comes as floats.
     """
     check_count("m", m, 1)
     codec = merged.model.codec_out_
@@ -133,8 +136,17 @@ def draws(
         drawn = sampler.draw(rng)
         domain.enforce(drawn, gaps)
         drawn[left] = np.nan
-        tables.append(merged.assemble(codec.decode(drawn)))
+        tables.append(_with_plain_gaps(merged, merged.assemble(codec.decode(drawn))))
     return tables
+
+
+def _with_plain_gaps(merged: "Merged", table: pd.DataFrame) -> pd.DataFrame:
+    """Formulas drop a row with NaN but fail on pd.NA, so columns that keep gaps get floats."""
+    nullable = table.select_dtypes([pd.Int64Dtype(), pd.BooleanDtype()])
+    for name in nullable.columns[nullable.isna().any()]:
+        if merged.plan.columns[name].role in ("feature", "target", "weight"):
+            table[name] = table[name].astype(float)
+    return table
 
 
 def _chosen(merged: "Merged", codec: Codec, columns: list[str] | None) -> Array:
@@ -171,7 +183,9 @@ def _prepare(
     merged: "Merged", model: Any, metric: str | None, seed: int | None
 ) -> tuple[Study, Learner]:
     if merged.y is None:
-        raise ComImpError("There is no target to predict. Name one: combine(..., target=NAME).")
+        raise ComImpError(
+            "There is no target to predict. Name one, with combine(..., target=NAME) or --target."
+        )
     values, codec = merged.values(), merged.encoder.codec
     stacked = merged.assemble(codec.decode(values))
     target = stacked[merged.recipe.target]
@@ -194,6 +208,11 @@ def _is_classes(target: pd.Series, model: Any, metric: str | None) -> bool:
     numbers = is_number(target.dtype)
     whole = not numbers or bool((seen % 1 == 0).all())
     distinct = seen.nunique()
+    if not numbers and distinct > max(MOST_CODES, len(seen) / 2):
+        raise ComImpError(
+            f"The target {target.name!r} has {distinct:,} different values in {len(seen):,} rows, "
+            "like a name or free text. Choose another target, or recode it into a few classes."
+        )
     if model is None and metric is None:
         return (
             not numbers or distinct <= 2 or (whole and distinct <= min(MOST_CODES, len(seen) / 5))

@@ -1,5 +1,8 @@
 """Train any scikit-learn model and read a matrix of predictions from it."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from inspect import signature
@@ -30,6 +33,20 @@ def predicts_classes(model: Any) -> bool:
             f"LogisticRegression() or a Pipeline that ends in one; got {model!r}."
         )
     return is_classifier(model)
+
+
+@contextmanager
+def each_warning_once(model: Any) -> Iterator[None]:
+    """A user's model is fitted dozens of times, and would repeat a warning at every fit."""
+    if model is None:  # the default has none, and may run in a thread, where filters are unsafe
+        yield
+        return
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            yield
+    finally:
+        for one in {(w.category, w.filename, w.lineno): w for w in caught}.values():
+            warnings.warn_explicit(one.message, one.category, one.filename, one.lineno)
 
 
 @dataclass(frozen=True)
@@ -82,9 +99,8 @@ class Trainer:
             key.endswith("class_weight") and isinstance(value, dict)
             for key, value in settings.items()
         )
-        self.needs_calibration = hasattr(model, "decision_function") and not hasattr(
-            model, "predict_proba"
-        )
+        scores_only = hasattr(model, "decision_function") and not hasattr(model, "predict_proba")
+        self.needs_calibration = classes is not None and scores_only
 
     def guess(self, y: Array, weights: Array) -> Trained:
         """The prediction that uses no feature: the mean, or the share of each class."""
@@ -105,7 +121,11 @@ class Trainer:
         model = deepcopy(self.model)  # it is unfitted already, and clone takes ten times as long
         if isinstance(model, DefaultClassifier | DefaultRegressor):
             model.offsets = sources
-        calibrate = calibrate and self.needs_calibration and _rarest(y) >= CALIBRATION_FOLDS
+        common = np.bincount(y) >= CALIBRATION_FOLDS if self.needs_calibration else []
+        calibrate = calibrate and sum(common) >= 2
+        if calibrate:
+            rows = _in_every_fold(y)
+            X, y, weights = X.take(rows, axis=0), y[rows], weights[rows]
         X, y, arguments = self.arguments(model, X, y, weights, nested=not calibrate)
         if calibrate:
             model = CalibratedClassifierCV(model, cv=CALIBRATION_FOLDS, ensemble=False)
@@ -145,8 +165,13 @@ def _describe(model: Any) -> str:
     return text if len(text) <= 100 else type(model).__name__
 
 
-def _rarest(y: Array) -> int:
-    return int(np.unique(y, return_counts=True)[1].min())
+def _in_every_fold(y: Array) -> Array:
+    """The rows, with those of a very rare class repeated until each calibration fold has one.
+
+    Leaving such a table uncalibrated would make it seem worse than a source without that class.
+    """
+    copies = np.ceil(CALIBRATION_FOLDS / np.bincount(y)[y]).astype(int)
+    return np.repeat(np.arange(len(y)), copies)
 
 
 def _weight_argument(model: Any, method: str, nested: bool) -> str | None:

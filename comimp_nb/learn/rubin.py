@@ -112,7 +112,7 @@ def _read(analysis: Any) -> tuple[pd.Series, pd.Series]:
     if hasattr(analysis, "params") and hasattr(analysis, "bse"):
         return _by_term(analysis.params), _by_term(analysis.bse) ** 2
     if not isinstance(analysis, tuple | list) or len(analysis) != 2:
-        raise ComImpError(f"Cannot pool a {type(analysis).__name__}. {_USAGE}")
+        raise ComImpError(f"Cannot pool results of type {type(analysis).__name__}. {_USAGE}")
     estimates, given = _by_term(analysis[0]), analysis[1]
     if np.shape(given) == (len(estimates),) * 2:
         given = pd.Series(np.diag(given), index=getattr(given, "index", None))

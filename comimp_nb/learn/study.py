@@ -58,7 +58,7 @@ class Study:
 
     def people(self, rows: Array) -> int:
         """How many independent units some rows hold."""
-        return len(np.unique(self.groups[rows]))
+        return int(np.count_nonzero(np.bincount(self.groups[rows])))
 
     def folds(self, count: int, rng: np.random.Generator) -> Array:
         """Each row's fold. Groups stay whole; each source and class is spread evenly."""

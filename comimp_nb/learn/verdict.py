@@ -120,6 +120,8 @@ class _Case:
         study, y = self.study, self.study.y[self.rows]
         if not len(y):
             return "it has no row with the target, so it only helps to fill gaps"
+        if len(study.names) == 1:
+            return "it is the only source, so nothing was combined"
         if (people := study.people(self.rows)) < FEWEST_ROWS:
             unit = "row" if people == len(y) else "independent row"
             return f"it has {counted(people, unit)} with the target, of {FEWEST_ROWS} needed"

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+import statsmodels.formula.api as smf
 
 import comimp_nb as ci
 
@@ -102,3 +103,11 @@ def test_tiny_and_complete_tables_without_a_target():
         assert (table.v == 2.2).all()
     complete = ci.combine({"a": a[["u"]], "b": b})
     assert complete.draws(1)[0].equals(complete.data)
+
+
+@pytest.mark.parametrize("kind", [int, bool])
+def test_a_formula_leaves_out_the_rows_of_a_source_without_the_target(cohort, kind):
+    a, b = cohort(90).drop(columns="x1").astype({"y": kind}), cohort(60).drop(columns="y")
+    tables = ci.combine({"a": a, "b": b}, target="y").draws(2)
+    fits = [smf.logit("y ~ x0 + x1", table).fit(disp=0) for table in tables]
+    assert fits[0].nobs == 90 and ci.pool(fits).loc["x0", "estimate"] > 0

@@ -3,12 +3,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 import comimp_nb as ci
@@ -265,3 +266,28 @@ def test_it_is_drawn_with_the_users_text_as_text(cohort):
     (axes,) = found.plot().axes
     assert [text.get_text() for text in axes.texts] == [*found.table.verdict[:2], "no verdict"]
     assert axes.collections[0].get_segments()[1][:, 0] == pytest.approx(found.table.iloc[1, 4:6])
+
+
+def test_a_lone_source_is_scored_but_gets_no_verdict(cohort):
+    found = merge(a=cohort(80)).evaluate()
+    assert found.table.loc["a", "alone"] < 0.25 and "only source" in found.sentences["a"]
+
+
+def test_a_target_of_names_is_refused(cohort):
+    named = {s: cohort(30).assign(y=[f"{s}{'x' * n}" for n in range(30)]) for s in "ab"}
+    with pytest.raises(ci.ComImpError, match="60 different values in 60 rows"):
+        merge(**named).evaluate()
+
+
+def test_one_row_of_a_rare_class_does_not_turn_calibration_off(cohort):
+    a, b = cohort(80), cohort(150)
+    model = SVC(C=0.01)  # its raw scores make poor probabilities
+    b.loc[0, "y"] = 2
+    scores = merge(a=a, b=b).evaluate(model).table.loc["a"]
+    assert scores["combined"] < 1.1 * scores["alone"]
+
+
+def test_a_models_warning_is_given_once(alike):
+    with pytest.warns(ConvergenceWarning) as caught:
+        alike.evaluate(LogisticRegression(max_iter=1))
+    assert len(caught) == 1
