@@ -173,3 +173,56 @@ def test_a_wide_table_is_paged_and_searched():
     user.put("Narrow the list", "2999")
     user.put("Target", "gene_2999")
     assert user.find("Role").value == "target"
+
+
+def test_setting_aside_one_part_of_a_sum_keeps_the_other_features():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 4)), columns=[*"abc", "rest"])
+    rows["total"] = rows.sum(axis=1)
+    user = User({"one": rows[:60], "two": rows[60:]}, target="total")
+    user.click("Result")
+    assert user.text.index("Findings") < user.text.index("Did combining help?")
+    user.click("Stop predicting from")
+    assert list(user.wizard.merged.X) == [*"abc"]
+
+
+def test_a_conflict_that_no_answer_fits_is_recoded_from_its_card():
+    age = np.arange(40)
+    coded = pd.DataFrame({"age": age, "state": [1, 2] * 20})
+    worded = pd.DataFrame({"age": age + 1, "state": ["donor", "fibrosis"] * 20})
+    user = User({"coded": coded, "worded": worded})
+    user.click("Values", "Recode or convert by hand")
+    user.put("In source", "worded")
+    boxes = [w for w in user.widgets() if getattr(w, "description", "") == "Becomes"]
+    for box, code in zip(boxes, "21", strict=True):
+        box.value = code
+        user.wizard.wait()
+    user.click("Result")
+    assert user.wizard.merged.data["state"].tolist() == [1, 2] * 20 + [2, 1] * 20
+
+
+@pytest.fixture
+def reopened(finished):
+    merged = finished.wizard.merged
+    merged.recipe.with_lines('column.pulse.role = "carried"').save("merge.toml")
+    return User(["clinic.csv", "trial 2.csv"], recipe="merge.toml")
+
+
+def test_an_opened_recipe_follows_a_renamed_source(reopened):
+    names = [w for w in reopened.widgets() if getattr(w, "description", "") == "Name"]
+    names[1].value = "trial"
+    reopened.click("Result")
+    data = reopened.wizard.merged.data
+    assert data.loc[data["source"] == "trial", "creatinine"].max() < 3
+
+
+def test_an_opened_recipe_survives_removing_a_source_and_adding_it_again(reopened):
+    reopened.click("Remove", "Result")
+    assert len(reopened.wizard.merged.data) == 70
+    reopened.click("Sources", "clinic.csv", "Result")
+    assert "pulse" in reopened.wizard.merged.data and "pulse" not in reopened.wizard.merged.X
+
+
+def test_an_opened_recipe_can_be_put_away(reopened):
+    assert "Following the recipe merge.toml" in reopened.text
+    reopened.click("Start without it", "Values")
+    assert "needs an answer" in reopened.text

@@ -27,6 +27,7 @@ from comimp_nb.recipe.rules import stated
 from comimp_nb.report.content import facts
 from comimp_nb.tables import Table
 from comimp_nb.ui.wizard.lineup import Lineup, Source
+from comimp_nb.ui.wizard.opened import following, leaving_out
 from comimp_nb.ui.wizard.questions import MATCH, Keys, Question, questions, renaming
 
 LEFT_OUT = "left out"
@@ -64,6 +65,7 @@ class State:
     sources: tuple[Source, ...] = ()
     base: Recipe = field(default_factory=Recipe)  #: an opened recipe, and the settings of the fill
     opened: tuple[Path, ...] = ()  #: that recipe's file, which is an input like any other
+    removed: frozenset[str] = frozenset()  #: `base` keeps their rules, in case they come back
     decisions: tuple[Decision, ...] = ()
 
     #: Whether the fields below predate the choices above.
@@ -92,7 +94,8 @@ class State:
         return type(self)().adding(example.sources, name).with_target(example.target)
 
     def without(self, name: str) -> Self:
-        return self._changed(sources=tuple(s for s in self.sources if s.name != name))
+        sources = tuple(source for source in self.sources if source.name != name)
+        return self._changed(sources=sources, removed=self.removed | {name})
 
     def renaming(self, old: str, new: str) -> Self:
         if not new or (new != old and any(source.name == new for source in self.sources)):
@@ -104,6 +107,8 @@ class State:
         ]
         return self._changed(
             sources=tuple(replace(s, name=new) if s.name == old else s for s in self.sources),
+            base=following(self.base, old, new),
+            removed=self.removed | {old},
             decisions=tuple(decisions),
             questions=tuple(asked.values()),
         )
@@ -112,7 +117,9 @@ class State:
         """Take a recipe, or a saved one, in place of the decisions so far."""
         opened = (Path(recipe).absolute(),) if isinstance(recipe, str | os.PathLike) else ()
         base = settled(recipe, target=target)
-        return self._changed(base=base, opened=opened, decisions=(), questions=())
+        return self._changed(
+            base=base, opened=opened, removed=frozenset(), decisions=(), questions=()
+        )
 
     # Decisions
 
@@ -120,7 +127,8 @@ class State:
     def recipe(self) -> Recipe:
         """What the user has decided, as a recipe."""
         keys = {path: value for decision in self.decisions for path, value in decision.keys.items()}
-        return self.base.with_keys(keys)
+        gone = self.removed - {source.name for source in self.sources}
+        return leaving_out(self.base, gone).with_keys(keys)
 
     def setting(self, keys: Keys) -> Self:
         """Set recipe keys by hand."""

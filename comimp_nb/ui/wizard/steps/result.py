@@ -1,6 +1,6 @@
 """Step 5: the table, the findings and the verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise, takewhile
 
 import numpy as np
@@ -17,6 +17,7 @@ TITLE = "Check the result"
 HINT = "Go back to any step to change it."
 
 _ROWS = 10
+_MOST_SUSPECTS = 3
 
 
 def draw(desk: Desk) -> list[kit.Child]:
@@ -24,8 +25,7 @@ def draw(desk: Desk) -> list[kit.Child]:
     if result is None:
         return []
     merged = result.merged
-    return [
-        kit.html("facts", result.facts),
+    sections = [
         kit.stack(kit.title("Did combining help?"), *_verdict(desk, merged), key="verdict"),
         kit.stack(
             kit.title("Findings"),
@@ -33,8 +33,10 @@ def draw(desk: Desk) -> list[kit.Child]:
             kit.row(*_remedies(desk, merged)),
             key="findings",
         ),
-        _table(desk, result),
     ]
+    if merged.findings and merged.findings[0].severity == "warning":
+        sections.reverse()  # what can make the verdict wrong is read, and mended, first
+    return [kit.html("facts", result.facts), *sections, _table(desk, result)]
 
 
 def _verdict(desk: Desk, merged: Merged) -> list[kit.Child]:
@@ -52,16 +54,19 @@ def _verdict(desk: Desk, merged: Merged) -> list[kit.Child]:
 
 def _remedies(desk: Desk, merged: Merged) -> Iterator[Node]:
     """A button for each finding whose message would have the user edit the recipe."""
+
+    def button(label: str, names: Iterable[str], **rule: str) -> Node:
+        keys = {("column", name, key): rule[key] for name in names for key in rule}
+        return kit.button(label, desk.does(State.setting, keys), "ci-accent", key=label)
+
     for found in takewhile(lambda found: found.severity != "note", merged.findings):
-        names = listed(found.columns, 2)
         if found.kind == "leak":
-            label, rule = f"Stop predicting from {names}", {"role": "carried"}
+            # One at a time: where columns add up to the target, most of them are sound features.
+            for name in found.columns[:_MOST_SUSPECTS]:
+                yield button(f"Stop predicting from {name!r}", [name], role="carried")
         elif found.kind == "shared_ids":
-            label, rule = f"Keep each {names} in one fold", {"role": "group", "scope": "global"}
-        else:
-            continue
-        keys = {("column", name, key): rule[key] for name in found.columns for key in rule}
-        yield kit.button(label, desk.does(State.setting, keys), "ci-accent", key=label)
+            label = f"Keep each {listed(found.columns, 2)} in one fold"
+            yield button(label, found.columns, role="group", scope="global")
 
 
 def _table(desk: Desk, result: Result) -> Node:

@@ -10,6 +10,7 @@ from comimp_nb.ui.wizard import kit
 from comimp_nb.ui.wizard.desk import Desk
 from comimp_nb.ui.wizard.lineup import Source
 from comimp_nb.ui.wizard.screen import Node
+from comimp_nb.ui.wizard.state import State
 from comimp_nb.ui.wizard.steps import adding
 from comimp_nb.ui.wizard.steps.preview import preview
 
@@ -42,6 +43,7 @@ def draw(desk: Desk) -> list[kit.Child]:
     shown, pager = desk.paged("sources", sources, 8)
     return [
         adding.panel(desk),
+        _opened(desk),
         kit.stack(
             kit.row(kit.title(counted(len(sources), "source")), pager) if sources else None,
             *(_card(desk, source) for source in shown),
@@ -49,6 +51,16 @@ def draw(desk: Desk) -> list[kit.Child]:
             key="sources",
         ),
     ]
+
+
+def _opened(desk: Desk) -> Node:
+    if not desk.state.opened:
+        return kit.row(key="opened")
+    return kit.row(
+        kit.text(f"Following the recipe {desk.state.opened[0].name}.", "ci-muted"),
+        kit.button("Start without it", desk.does(State.opening, None), "ci-quiet"),
+        key="opened",
+    )
 
 
 def _card(desk: Desk, source: Source) -> Node:

@@ -23,34 +23,46 @@ _PLACE = "by hand"
 
 
 def draw(desk: Desk) -> list[kit.Child]:
-    return [_conflicts(desk), _by_hand(desk)]
+    # The editor sits under the question that opened it. The cards have boxes of their own, so
+    # that one which comes or goes does not take the keyboard's focus from the editor.
+    cards = _conflicts(desk)
+    split = desk.view.get("editor after", _CARDS) + 1
+    above, below = kit.stack(*cards[:split], key="above"), kit.stack(*cards[split:], key="below")
+    return [above, _by_hand(desk), below]
 
 
-def _conflicts(desk: Desk) -> Node:
+def _conflicts(desk: Desk) -> list[Node]:
+    """A heading, and a card for each question on this page."""
     state = desk.state
     if not state.conflicts:
-        return kit.box("ci-empty", kit.text("Checking…" if state.stale else "No conflicts found."))
+        words = "Checking…" if state.stale else "No conflicts found."
+        return [kit.box("ci-empty", kit.text(words))]
     shown, pager = desk.paged("conflicts", state.conflicts, _CARDS)
     waiting = state.unanswered(state.conflicts)
     label = "Take the likeliest answers" if waiting else "All settled"
     accept = kit.button(label, desk.does(State.answering, waiting, 0), "ci-accent", bool(waiting))
-    return kit.stack(
+    return [
         kit.row(kit.title(counted(len(state.conflicts), "question")), pager, accept),
-        *(_conflict(desk, question) for question in shown),
-        key="conflicts",
-    )
+        *(_conflict(desk, question, place) for place, question in enumerate(shown, 1)),
+    ]
 
 
-def _conflict(desk: Desk, question: Question) -> Node:
+def _conflict(desk: Desk, question: Question, place: int) -> Node:
     taken = desk.state.choices.get(question)
-    options = {place: label for place, (label, _) in enumerate(question.options)}
+    options = {number: label for number, (label, _) in enumerate(question.options)}
     options[0] += " (likeliest)"
     answer = desk.does(State.answering, [question])
+
+    def edit() -> None:
+        desk.view.update({"column": question.title, "editor after": place})
+
+    by_hand = kit.row(kit.button("Recode or convert by hand", edit, "ci-quiet", icon="pencil"))
     return kit.box(
         "ci-card ci-conflict",
         kit.stack(
             kit.html("conflict", question, taken is not None),
             kit.choice("Answer", options, taken, answer, "ci-unlabelled", radio=True),
+            by_hand if question.owners else None,
         ),
         _change(desk, question.owners, taken is not None) if question.owners else None,
         key=question,
@@ -69,7 +81,7 @@ def _by_hand(desk: Desk) -> Node:
     picker = desk.picker("Column", lineup.names, name, desk.sets("column"), "Choose a column")
     heading = kit.title("Change a column by hand")
     if name is None:
-        return kit.stack(heading, kit.box("ci-panel ci-stack", kit.row(picker), key="hand"))
+        return kit.stack(heading, kit.box("ci-panel ci-stack", kit.row(picker)), key="hand")
 
     owners = lineup.members[name]
     source = desk.view["source"] if desk.view.get("source") in owners else next(iter(owners))
@@ -85,8 +97,8 @@ def _by_hand(desk: Desk) -> Node:
                 _change(desk, owners, True),
                 key=(name, source),
             ),
-            key="hand",
         ),
+        key="hand",
     )
 
 
