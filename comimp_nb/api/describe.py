@@ -42,13 +42,16 @@ def summary(merged: "Merged") -> str:
         f"Filled {counted(cells, 'cell')} ({cells / max(filled.size, 1):.1%}) with the imputer "
         f"{merged.recipe.imputer!r}.",
     ]
-    urgent = [f"- {f.severity}: {f.message}" for f in merged.findings if f.severity != "note"]
-    if urgent:
-        lines += ["", "To look at:", *_first(urgent)]
+    lines += _to_look_at(merged)
     if merged.evaluation is not None:
         sentences = [f"- {sentence}" for sentence in merged.evaluation.sentences.values()]
         lines += ["", "Did combining help?", *_first(sentences)]
     return "\n".join(map(_wrapped, lines))
+
+
+def verdict_text(merged: "Merged") -> str:
+    """The latest verdict in full, and the findings that could make it misleading."""
+    return "\n".join([str(merged.evaluation), *map(_wrapped, _to_look_at(merged))])
 
 
 def verdict_is_due(merged: "Merged") -> bool:
@@ -102,6 +105,11 @@ def _seek_verdict(merged: "Merged") -> str:
 
 def _rows(merged: "Merged") -> dict[str, int]:
     return merged.source.value_counts(sort=False).to_dict()
+
+
+def _to_look_at(merged: "Merged") -> list[str]:
+    urgent = [f"- {f.severity}: {f.message}" for f in merged.findings if f.severity != "note"]
+    return ["", "To look at:", *_first(urgent)] if urgent else []
 
 
 def _first(items: list[str]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from comimp_nb import datasets
 from comimp_nb.api.combine import combine, suggest
-from comimp_nb.api.describe import summary
+from comimp_nb.api.describe import summary, verdict_text
 from comimp_nb.api.merged import Merged
 from comimp_nb.atomic import check_output
 from comimp_nb.errors import ComImpError, listed, unknown
@@ -161,7 +161,7 @@ def _evaluate(options: Namespace, call: _Call) -> Outcome:
     if options.report is not None:
         merged.save(options.report)
     written = tuple(filter(None, (options.output, options.report)))
-    return Outcome(evaluation, str(evaluation), written)
+    return Outcome(evaluation, verdict_text(merged), written)
 
 
 def _demo(options: Namespace) -> Outcome:

@@ -61,6 +61,11 @@ class ComImpMagics(Magics):
             raise ComImpError("`comimp lab` starts a server. Run it in a terminal.")
         if options.into is not None:
             check_variable_name(options.into)
+            sources = [word.rpartition("=")[2] for word in getattr(options, "sources", ())]
+            if options.into in variables and options.into in sources:
+                raise ComImpError(
+                    f"--into {options.into} would replace one of the sources. Choose another name."
+                )
 
         from comimp_nb.ui.commands import run
 

@@ -110,3 +110,11 @@ def test_tutorials_are_copied_but_never_over_edits(tmp_path):
     second.unlink()
     copy_notebooks(tmp_path, tmp_path / "mine")
     assert first.read_text() == "my edit" and second.exists()
+
+
+def test_evaluate_says_when_a_feature_gives_the_target_away(comimp):
+    rows = pd.read_csv("clinic.csv").assign(again=lambda rows: rows["relapse"])
+    rows[:45].to_csv("a.csv", index=False)
+    rows[45:].to_csv("b.csv", index=False)
+    status, text = comimp("evaluate a.csv b.csv -t relapse")
+    assert status == 0 and "warning" in text and "'again'" in text

@@ -120,3 +120,10 @@ def test_papermill_with_parameters(messy, monkeypatch):
         "in.ipynb", "out.ipynb", {"imputer": "mean"}, kernel_name="python3", language="python"
     )
     assert pd.read_parquet("out.parquet")["pulse"].tail(70).nunique() == 1
+
+
+@pytest.mark.parametrize("word", ["clinic", "site=clinic"])
+def test_the_result_never_replaces_a_source(run, shell, word):
+    with pytest.raises(UsageError, match="would replace"):
+        run(f"%comimp {word} --into clinic")
+    assert isinstance(shell.user_ns["clinic"], pd.DataFrame)
