@@ -220,8 +220,10 @@ def _against_classes(
     levels = list(dict.fromkeys(level for profile in classes for level in profile.counts))
     # Grades 1 and 2 beside 1 and 2b are simply levels, as are codes that a categorical holds.
     digits = any(number(level) is not None for level in levels)
-    if digits and all(
-        profile.distinct <= _CODES or profile.counts.keys() & levels for profile in numbers
+    if (
+        digits
+        and not any(_half_recoded(draft, profile) for profile in classes)
+        and all(profile.distinct <= _CODES or profile.counts.keys() & levels for profile in numbers)
     ):
         return []
     numbers = [profile for profile in numbers if not _vouched(draft, profile)]
@@ -250,6 +252,13 @@ def _against_classes(
             (*evident, draft.apart(name, classes if first_is_number else numbers), *guessed),
         )
     ]
+
+
+def _half_recoded(draft: Draft, profile: Profile) -> bool:
+    """Whether the recipe turns some of a source's words into numbers, and forgets the others."""
+    recode = draft.rule(profile.source, profile.name).recode or {}
+    numbered = any(type(new) in (int, float) and number(old) is None for old, new in recode.items())
+    return numbered and None in map(number, profile.counts)
 
 
 def _together(each: list[list[Answer]]) -> list[Answer]:

@@ -112,7 +112,7 @@ class _Search:
 
     @cached_property
     def surprise(self) -> np.ndarray:
-        return _surprise(self.values)
+        return _surprise(self.values, self.codes)
 
     def exact(self, pair: tuple[int, int], shared: np.ndarray) -> Copies | None:
         sides = dict([pair, pair[::-1]])
@@ -174,12 +174,29 @@ def _firsts(keys: np.ndarray) -> np.ndarray:
     return first[codes]
 
 
-def _surprise(values: np.ndarray) -> np.ndarray:
+def _surprise(values: np.ndarray, sources: np.ndarray) -> np.ndarray:
     """Minus the log of how often each cell's value occurs in its column. A gap tells nothing."""
     surprise = np.zeros(values.shape, np.float32, order="F")
     for place, column in enumerate(values.T):
-        codes = pd.factorize(column)[0]
+        codes, distinct = pd.factorize(column)
         seen = codes >= 0
         counts = np.bincount(codes[seen])
-        surprise[seen, place] = np.log(seen.sum() / counts)[codes[seen]]
+        rarity = seen.sum() / counts
+        if _unrounded(distinct):
+            rare = counts <= 2
+            rarity[rare] = np.maximum(rarity[rare], _odds_against_a_tie(codes[seen], sources[seen]))
+        surprise[seen, place] = np.log(rarity)[codes[seen]]
     return surprise
+
+
+def _unrounded(distinct: np.ndarray) -> bool:
+    """Whether values lie on no grid, as counts, times and rounded readings do."""
+    steps = np.diff(np.sort(distinct[:500]))
+    return (distinct % 1 != 0).any() and len(np.unique(steps.round(9))) > max(0.9 * len(steps), 20)
+
+
+def _odds_against_a_tie(codes: np.ndarray, sources: np.ndarray) -> float:
+    """Pairs of rows within a source, for each pair that is equal. Three are granted to chance."""
+    rows = np.bincount(sources)
+    ties = len(codes) - len(pd.unique(codes * len(rows) + sources))
+    return float(rows @ (rows - 1) / 2 / (ties + 3))

@@ -112,3 +112,9 @@ def test_findings_stay_few_and_short_for_many_messy_sources(rng, merge):
 def test_sources_that_share_no_feature_are_pointed_to_a_join(merge):
     sources = {name: pd.DataFrame({"id": [1, 2], name: [1.5, 2.5], "y": [0, 1]}) for name in "ab"}
     assert "join" in finding(merge(sources, target="y"), "low_overlap").message
+
+
+def test_copies_show_in_two_unrounded_columns(merge, rng):
+    rows = pd.DataFrame(rng.normal(size=(500, 4)), columns=list("pqrs"))
+    sources = {"a": rows[:300].drop(columns="s"), "b": rows[290:].drop(columns="p")}
+    assert "10 rows of 'b'" in finding(merge(sources), "repeated_rows").message

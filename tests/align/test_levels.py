@@ -170,3 +170,9 @@ def test_a_boolean_target_beside_one_and_two_stays_one_target(two):
 def test_sex_has_two_codes_however_few_the_rows(two, stopped):
     (conflict,) = stopped(two({"sex": [0, 1]}, {"sex": [1, 2]}))
     assert conflict.kind == "coding"
+
+
+def test_a_recode_that_forgets_some_classes_still_stops(two, merge):
+    sources = two({"y": [1, 2, 1]}, {"y": ["donor", "hepatitis", "fibrosis"]})
+    with pytest.raises(ci.ConflictError, match="hepatitis"):
+        merge(sources, "source.b.y.recode = { donor = 2 }", target="y")
