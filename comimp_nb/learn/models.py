@@ -121,8 +121,7 @@ class Trainer:
         model = deepcopy(self.model)  # it is unfitted already, and clone takes ten times as long
         if isinstance(model, DefaultClassifier | DefaultRegressor):
             model.offsets = sources
-        common = np.bincount(y) >= CALIBRATION_FOLDS if self.needs_calibration else []
-        calibrate = calibrate and sum(common) >= 2
+        calibrate = calibrate and self.needs_calibration and _common_classes(y) >= 2
         if calibrate:
             rows = _in_every_fold(y)
             X, y, weights = X.take(rows, axis=0), y[rows], weights[rows]
@@ -163,6 +162,10 @@ def _describe(model: Any) -> str:
         return " + ".join(_describe(step) for _, step in model.steps if hasattr(step, "fit"))
     text = " ".join(repr(model).split())
     return text if len(text) <= 100 else type(model).__name__
+
+
+def _common_classes(y: Array) -> int:
+    return int(np.count_nonzero(np.bincount(y) >= CALIBRATION_FOLDS))
 
 
 def _in_every_fold(y: Array) -> Array:
