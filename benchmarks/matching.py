@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import data_folder, r_table, show, timed
-from matching_pairs import ASIDE, TUNING, UNSEEN
+from matching_pairs import ASIDE, LATER, TUNING
 from matching_splits import ROWS, Case, Pairs, spelling, splits
 
 import comimp_nb as ci
@@ -102,7 +102,7 @@ def accuracies(aside: bool) -> None:
     use = "Kept aside" if aside else "Used in tuning"
     listed = {"two editions": TUNING}
     if aside:
-        listed = {"two editions": ASIDE, "two editions, unread": UNSEEN}
+        listed = {"two editions": ASIDE, "two editions, found later": LATER}
     for name, entries in listed.items():
         accuracy(f"{use}, {name}", [case(*entry) for entry in entries])
     kinds = splits(aside)

@@ -242,8 +242,9 @@ _TWINS = [
     ("causaldata:cps_mixtape", "DAAG:cps1", "nodegree=nodeg"),
 ]
 
-# As above, but paired because they have the same counts of values. Written by a script, and unread.
-UNSEEN = [
+# As above, but found later, by columns with the same counts of values. After they were first
+# scored, one rule was changed for them: "new" may be a prefix of every name.
+LATER = [
     ("AER:TechChange", "Ecdat:Solow", "output=q, clr=k, technology=A"),
     (
         "mosaicData:SAT",

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from comimp_nb.align.likeness import Score, by_name, numbers_in, resemblance
 from comimp_nb.align.profile import Profile
 from comimp_nb.align.scales import rescaling
 from comimp_nb.align.spelling import words
-from comimp_nb.align.vocabulary import CONTRAST
+from comimp_nb.align.vocabulary import NEVER_AFFIXES, gist
 
 # How many matched columns describe two sources, and how many others show what is usual in them.
 _ANCHORS, _OTHERS = 20, 40
@@ -57,18 +57,20 @@ class Judge:
         look = resemblance(first, second) if closely else None
         if names < 0.5 and look is None:
             return _NO
-        pairs = [(a, b) for a in self._profiles(first) for b in self._profiles(second)]
+        pairs = [*product(*(self._profiles(name, 1 + closely) for name in (first, second)))]
+        # No values could make up for such names, between sources that so rarely rename.
+        if names < 0.5 and self._between(*pairs[0]).renaming + 5.5 * (look or 0) < -7:
+            return _NO
         ours, theirs = max(pairs, key=lambda pair: self.values(*pair).apart)
         found = self.values(ours, theirs)
         # A survey that changes how it asks a question renumbers it, and keeps much of the label.
         numbers = numbers_in(first), numbers_in(second)
         if not found.how or (found.akin < 0 and all(numbers) and numbers[0] != numbers[1]):
             return _NO
-        key = ours.source, theirs.source
-        sources = self._sources.get(key) or self._sources.setdefault(key, _TwoSources(self, *key))
+        sources = self._between(ours, theirs)
         named = 16 * (names - 0.7) + (self.draft.recipe.target in (first, second))
         guessed = NEVER if look is None else sources.renaming + 5.5 * look - 0.7
-        values, how = sources.values(ours, theirs), found.how
+        values, how = sources.values(ours, theirs) if closely else found.apart, found.how
         if values < 0 and names >= 0.5 and _other_unit(ours, theirs):
             values, how = 0.0, "the values agree after a change of unit"
         if not closely or max(named, guessed) + values < -6:
@@ -91,6 +93,10 @@ class Judge:
         if place > 2:
             return odds, f"they have the same neighbours, and {how}"
         return odds, f"{how}, and no other column fits as well"
+
+    def _between(self, ours: Profile, theirs: Profile) -> "_TwoSources":
+        key = ours.source, theirs.source
+        return self._sources.get(key) or self._sources.setdefault(key, _TwoSources(self, *key))
 
     def names_agree(self, first: str, second: str) -> bool:
         return self._names(first, second)[0] >= 0.5 or (resemblance(first, second) or 0) > _LOOK
@@ -118,13 +124,15 @@ class Judge:
         heads = {s: table.frame.columns[:100].tolist() for s, table in self.draft.tables.items()}
         counts = {s: Counter(w for name in heads[s] for w in set(words(name))) for s in heads}
         total = sum(counts.values(), Counter[str]())
-        return {
-            s: {w for w, n in own.items() if n == total[w] > max(2, len(heads[s]) / 2)} - CONTRAST
+        added = {
+            s: {word for word, n in own.items() if n == total[word] > max(2, len(heads[s]) / 2)}
             for s, own in counts.items()
         }
+        return {s: {w for w in own if not gist(w) & NEVER_AFFIXES} for s, own in added.items()}
 
-    def _profiles(self, name: str) -> list[Profile]:
-        return [self.draft.profile(*held) for held in islice(self.draft.members[name].items(), 2)]
+    def _profiles(self, name: str, most: int) -> list[Profile]:
+        held = islice(self.draft.members[name].items(), most)
+        return [self.draft.profile(source, own) for source, own in held]
 
 
 def _other_unit(ours: Profile, theirs: Profile) -> bool:
@@ -137,14 +145,21 @@ class _TwoSources:
 
     def __init__(self, judge: Judge, first: str, second: str) -> None:
         self.judge, self.sources = judge, (first, second)
-        matched = (*judge.renamed, *judge.draft.members.values())
-        self._shared = [held for held in matched if first in held and second in held]
-        self.anchors = [
-            (judge.draft.profile(first, held[first]), judge.draft.profile(second, held[second]))
-            for held in self._shared[:_ANCHORS]
-        ]
         self._links: dict[Profile, Links] = {}
         self._fits: dict[Profile, np.ndarray] = {}
+
+    @cached_property
+    def _shared(self) -> list[dict[str, str]]:
+        first, second = self.sources
+        matched = (*self.judge.renamed, *self.judge.draft.members.values())
+        return [held for held in matched if first in held and second in held]
+
+    @cached_property
+    def anchors(self) -> list[tuple[Profile, Profile]]:
+        """Some of the matched columns, in either source."""
+        profile, (first, second) = self.judge.draft.profile, self.sources
+        some = self._shared[:_ANCHORS]
+        return [(profile(first, held[first]), profile(second, held[second])) for held in some]
 
     @cached_property
     def kinship(self) -> float:

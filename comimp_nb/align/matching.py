@@ -18,8 +18,6 @@ from comimp_nb.recipe import line
 
 # The chance that a match must have, round by round. Sure matches help to judge the others.
 _ROUNDS = (0.95, 0.9, 0.8, 0.7, 0.62)
-# Up to this many pairs are all compared closely; past it, only those with a rare clue in common.
-_FEW_PAIRS = 2_500
 _RARE = 24
 _LONG_NUMBER = re.compile(r"[1-9]\d{2,17}")
 
@@ -60,8 +58,9 @@ def proposals(draft: Draft) -> tuple[Proposal, ...]:
         if known != (joined := groups.joined()):
             known = joined
             judge.learn(joined)
-            renaming = len(joined) > 2 or len(loose) == len(members)
-            few = groups.open_pairs(_FEW_PAIRS * (4 if renaming else 1))
+            few = groups.open_pairs(
+                _affordable(draft, len(joined) > 2 or len(loose) == len(members))
+            )
             pairs = few if few is not None else () if joined else _with_clues(draft, loose)
             chances = groups.chances({pair: judge.odds(*pair, few is not None) for pair in pairs})
         groups.join(chances, least if few is not None else _ROUNDS[-1])
@@ -69,6 +68,14 @@ def proposals(draft: Draft) -> tuple[Proposal, ...]:
     if len(groups.why) == 2 and len(loose) < len(members) and not judge.names_agree(*groups.why):
         return ()
     return tuple(groups.proposals())
+
+
+def _affordable(draft: Draft, renaming: bool) -> int:
+    """How many pairs may all be compared closely. Past it, a pair needs a rare clue in common."""
+    if len(draft.tables) == 2:
+        return 10_000 if renaming else 2_500
+    # Every two sources must be studied afresh, which is slow if they are wide.
+    return 2_500 if len(draft.members) <= 150 else 100
 
 
 def _settled(draft: Draft, name: str) -> bool:

@@ -116,7 +116,9 @@ OPPOSING = word_set("""
     loss gain growth upper lower left right pre post before after start end direct indirect
     free non not un rank missing imputed worst net old new other present original initial final
     expected predicted male female men women north south east west inner outer""")
-#: Those, and words that may do so. Only the values tell whether crime is a crime rate.
+#: Those that still do so when a source puts them on every column. These others mark an edition.
+NEVER_AFFIXES = OPPOSING - {"new", "old", "final", "original"}
+#: The opposing words, and words that may do so. Only the values tell whether crime is a crime rate.
 CONTRAST = OPPOSING | word_set("""
     base capita group ratio self date unit percent proportion birth family household density rate
     time year age duration""")

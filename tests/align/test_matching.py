@@ -172,7 +172,7 @@ def test_different_columns_stay_apart_among_renamed_ones(rng, first, second, val
     "names",
     [
         ["V4", "V2", "V9", "V1"],
-        ["t0_age", "t0_weight", "t0_crime_rate", "t0_albumin"],
+        ["new_age", "new_weight", "new_crime_rate", "new_albumin"],
         ["age", "wght", "crmrte", "albmn"],
     ],
 )
