@@ -18,9 +18,9 @@ Links = tuple[np.ndarray, np.ndarray]
 
 def comparable(profile: Profile) -> bool:
     """Whether a column has an order: it holds numbers, or two levels."""
-    return profile.count >= 25 and (
-        profile.distinct == 2 or (profile.numeric and profile.distinct > 2)
-    )
+    if profile.count < 25 or profile.form == "date":
+        return False
+    return profile.distinct == 2 or (profile.numeric and profile.distinct > 2)
 
 
 def higher_level(profile: Profile) -> str:

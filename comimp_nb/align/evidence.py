@@ -39,7 +39,7 @@ class Traits:
             values = profile.series.iloc[:2_000].dropna().unique()
             return {token(value).casefold(): 1 / len(values) for value in values}
         shares: dict[str, float] = {}
-        total = sum(profile.counts.values())
+        total = sum(profile.counts.values()) or 1  # a categorical may have levels and no values
         for level, said in meanings(list(profile.counts)).items():
             shares[said] = shares.get(said, 0.0) + profile.counts[level] / total
         return shares
@@ -98,7 +98,7 @@ class Traits:
 def by_values(first: Traits, second: Traits) -> Evidence:
     """Compare two columns by type, and by distribution or levels."""
     ours, theirs = first.profile, second.profile
-    if "empty" in (ours.form, theirs.form):
+    if not (ours.count and theirs.count):
         return Evidence(-1.0, -1.0, "one has no values to compare")
     if "date" in (ours.form, theirs.form):
         return Evidence(2.0, 2.0, "both hold dates") if ours.dated and theirs.dated else _UNLIKE

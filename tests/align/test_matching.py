@@ -194,3 +194,12 @@ def test_values_that_every_column_has_match_nothing(rng):
     assert [name for name, held in ci.suggest(sources).matches.items() if len(held) > 1] == [
         "weight"
     ]
+
+
+def test_levels_with_no_values_and_a_pair_of_dates_are_no_trouble(rng):
+    first = clinic(rng, ["age", "weight", "dose", "albumin"], measurement)
+    first["visit"] = pd.to_datetime(["2020-01-01", "2021-01-01"] * 150)
+    first["smokes"] = [0, 1] * 150
+    second = first.rename(columns={"weight": "wt", "visit": "seen"}).drop(columns="smokes")
+    second["colour"] = pd.Categorical([None] * 300, ["red", "blue"])
+    assert ci.suggest({"a": first, "b": second}).matches["smokes"] == {"a": "smokes"}
