@@ -50,6 +50,7 @@ class Job:
         self._thread.join()
 
     def _run(self, work: Callable[[], Any], after: "Job | None") -> None:
+        time.sleep(0.002)  # lets the click that started this finish before the work takes the GIL
         if after is not None:
             after.wait()  # quick clicks must not pile up threads that compete for the processor
         try:
