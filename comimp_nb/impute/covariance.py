@@ -51,8 +51,8 @@ def pairwise(sums: Array, counts: Array) -> Array:
     return (vectors * np.maximum(values, floor)) @ vectors.T
 
 
-def choose_ridge(grams: list[Gram]) -> float:
-    """The prior, in rows, under which each column is best predicted from the others.
+def choose_ridge(grams: list[Gram], wanted: Array) -> float:
+    """The prior, in rows, under which the `wanted` columns are best predicted from the others.
 
     The error is estimated by generalised cross-validation, which needs only the Gram matrices.
     """
@@ -67,7 +67,7 @@ def choose_ridge(grams: list[Gram]) -> float:
         diagonal = weights @ inverse
         residual = weights @ (values * inverse**2) / diagonal**2
         used = len(values) - _RIDGES * (inverse.sum(axis=0) - weights @ inverse**2 / diagonal)
-        loss += (residual / np.maximum(1 - used / gram.rows, 1e-9) ** 2).sum(axis=0)
+        loss += wanted[gram.columns[:-1]] @ (residual / np.maximum(1 - used / gram.rows, 1e-9) ** 2)
     return float(_RIDGES[loss.argmin()]) if loss.any() else 1.0
 
 

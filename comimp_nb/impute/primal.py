@@ -77,6 +77,9 @@ class Primal:
         size = rows.shape[1] + 1
         pair_counts = _on_all_columns(grams(counts), size)
         self.moments = covariance.pairwise(_on_all_columns(grams(sums), size), pair_counts)
+        # The ridge should suit the columns that need fills, however many complete ones there are.
+        gappy = np.diag(pair_counts) < pair_counts[-1, -1]
+        self._wanted = gappy if gappy.any() else ~gappy
         rounds = _rounds(grams(counts))
         self.ridge = ridge or (1.0 if rounds == 0 else np.inf)
         if rounds is None:
@@ -142,7 +145,8 @@ class Primal:
     def _update(self, grams: list[Gram], ridge: float | None, judged_on: list[Gram]) -> None:
         # The floor keeps exactly collinear columns invertible however many rows there are.
         floor = 1e-7 * sum(gram.rows for gram in grams)
-        self.ridge = max(ridge or min(self.ridge, covariance.choose_ridge(judged_on)), floor)
+        chosen = ridge or min(self.ridge, covariance.choose_ridge(judged_on, self._wanted))
+        self.ridge = max(chosen, floor)
         self.moments = covariance.estimate(grams, self.moments, self.ridge)
 
 

@@ -199,3 +199,12 @@ def test_threads_and_row_order_do_not_change_the_fills():
 def test_a_bad_ridge_is_refused(ridge):
     with pytest.raises(ci.ComImpError, match="ridge"):
         GaussianImputer(ridge).fit(correlated(10, 3))
+
+
+def test_many_complete_unrelated_columns_do_not_set_the_ridge():
+    rng = np.random.default_rng(0)
+    inputs = np.linalg.qr(rng.normal(size=(200, 80)))[0]
+    truth = np.column_stack([inputs, inputs[:, :3].sum(axis=1) + 0.005 * rng.normal(size=200)])
+    X = truth.copy()
+    X[:40, -1] = np.nan
+    assert error(GaussianImputer().fit_transform(X), truth, X) < 0.15
