@@ -15,6 +15,7 @@ from sklearn.linear_model import Ridge
 import comimp_nb as ci
 
 Sources = dict[str, pd.DataFrame]
+Works = dict[str, Callable[[], Any]]
 SHAPES = {
     "tiny": (40, 6),
     "tall": (30_000, 24),
@@ -42,7 +43,7 @@ def table(shape: str, times: int) -> Sources:
     return {name: frame.assign(y=outcome[frame.index]) for name, frame in sources.items()}
 
 
-def features(sources: Sources, folder: Path) -> dict[str, Callable[[], Any]]:
+def features(sources: Sources, folder: Path) -> Works:
     first = sources["site1"]
     first.to_csv(folder / "in.csv", index=False)
     merged = ci.combine(sources, target="y", accept=True)
@@ -67,15 +68,15 @@ def features(sources: Sources, folder: Path) -> dict[str, Callable[[], Any]]:
     }
 
 
-def combines(sources: Sources, *imputers: str) -> dict[str, Callable[[], Any]]:
+def combines(sources: Sources, *imputers: str) -> Works:
     combine = partial(ci.combine, sources, target="y", accept=True)
     return {f"combine, {imputer}": partial(combine, imputer=imputer) for imputer in imputers}
 
 
-def sweep(works: Callable[[Sources, Path], dict[str, Callable[[], Any]]], memory: bool) -> None:
+def sweep(works: Callable[[Sources, Path], Works], shapes: list[str], memory: bool) -> None:
     """Each cell reads: seconds at the larger size (times the smaller's time; and memory)."""
     rows: dict[str, dict[str, str]] = {}
-    for shape in SHAPES:
+    for shape in shapes:
         with tempfile.TemporaryDirectory() as folder:
             small, large = (
                 {
@@ -97,11 +98,13 @@ def best_time(work: Callable[[], Any]) -> float:
 
 
 def main_job() -> None:
-    sweep(features, memory=True)
+    sweep(features, list(SHAPES), memory=True)
 
 
 def other_imputers() -> None:
-    sweep(lambda sources, _: combines(sources, "soft", "mice", "gain"), memory=False)
+    """Without the wide table, on which `mice` announces an hour."""
+    shapes = [shape for shape in SHAPES if shape != "wide"]
+    sweep(lambda sources, _: combines(sources, "soft", "mice", "gain"), shapes, memory=False)
 
 
 if __name__ == "__main__":
