@@ -9,14 +9,18 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyRegressor
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-from sklearn.impute import IterativeImputer
 
 from comimp_nb import progress
 from comimp_nb.impute.base import Array
 from comimp_nb.impute.settings import check_settings
 from comimp_nb.impute.standard import StandardisedImputer
 from comimp_nb.limits import check_memory
+
+try:
+    from sklearn.impute import IterativeImputer
+except ImportError:  # it is experimental before scikit-learn 1.10
+    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+    from sklearn.impute import IterativeImputer
 
 # Up to this many complete columns are modelled too, in case new rows have gaps in them.
 SPARE_MODELS = 30
