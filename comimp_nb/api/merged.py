@@ -92,6 +92,12 @@ class Merged:
         return self.encoder.codes_of(self._others)
 
     @property
+    def edges(self) -> list[int]:
+        """The row at which each source starts, and then the number of rows."""
+        starts = np.arange(len(self.encoder.sources) + 1, dtype=self.codes.dtype)
+        return np.searchsorted(self.codes, starts).tolist()
+
+    @property
     def features(self) -> pd.DataFrame:
         """The features, lined up and stacked, before any model filled or reduced them."""
         return self.encoder.codec.decode(self.values())
@@ -104,7 +110,7 @@ class Merged:
     @cached_property
     def coverage(self) -> pd.DataFrame:
         """The share of each source's rows that has each column; NaN where it lacks the column."""
-        edges = np.searchsorted(self.codes, np.arange(len(self.encoder.sources) + 1))
+        edges = self.edges
         others = self._others[self.encoder.others].isna().to_numpy()
         names = pd.Index([*self.encoder.codec.names, *self.encoder.others])
         shares = np.empty((len(edges) - 1, len(names)))

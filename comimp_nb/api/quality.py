@@ -168,9 +168,8 @@ def _gaussian(merged: "Merged", what: str) -> GaussianImputer:
 
 def _fill_counts(merged: "Merged") -> Array:
     """Filled cells, as sources x columns."""
-    filled, codes = merged.filled.to_numpy(), merged.codes
-    edges = np.searchsorted(codes, np.arange(len(merged.encoder.sources) + 1))
-    return np.array([filled[start:stop].sum(axis=0) for start, stop in pairwise(edges)])
+    filled = merged.filled.to_numpy()
+    return np.array([filled[start:stop].sum(axis=0) for start, stop in pairwise(merged.edges)])
 
 
 def _hiding(merged: "Merged") -> Hiding:

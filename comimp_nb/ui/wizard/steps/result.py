@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import pairwise, takewhile
 
-import numpy as np
-
 from comimp_nb.api.merged import Merged
 from comimp_nb.errors import listed
 from comimp_nb.ui.wizard import kit
@@ -72,9 +70,7 @@ def _remedies(desk: Desk, merged: Merged) -> Iterator[Node]:
 def _table(desk: Desk, result: Result) -> Node:
     """Some rows of each source, so that each one's fills are in view."""
     merged = result.merged
-    sources = len(merged.plan.holders)
-    edges = np.searchsorted(merged.codes, np.arange(sources + 1, dtype=merged.codes.dtype)).tolist()
-    spans, more_sources = desk.paged("spans", list(pairwise(edges)), _ROWS, "Sources")
+    spans, more_sources = desk.paged("spans", list(pairwise(merged.edges)), _ROWS, "Sources")
     longest = max(stop - start for start, stop in spans)
     offsets, more_rows = desk.paged(
         "rows", range(longest), _ROWS // len(spans), "Each source's rows"
