@@ -5,21 +5,17 @@ is shown at once and lined up in the background; that wait has a row of its own.
 """
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import redirect_stdout
-from io import StringIO
+from collections.abc import Callable
 from itertools import count
 from statistics import median
 
-import ipywidgets as widgets
 import numpy as np
 import pandas as pd
-from common import show, timed
-from IPython.core.interactiveshell import InteractiveShell
+from common import run, show, timed
+from drivers import control, merge, run_cell, settle, shell
 
 import comimp_nb as ci
 from comimp_nb.api.describe import report_html
-from comimp_nb.ui.wizard import Wizard
 
 REPEATS = 7
 
@@ -34,42 +30,28 @@ def sources(rows: int, columns: int, parts: int = 3) -> dict[str, pd.DataFrame]:
     return {f"site{n}": table.iloc[n::parts, third != n % 3].copy() for n in range(parts)}
 
 
-def controls(widget: widgets.Widget, label: str) -> Iterator[widgets.Widget]:
-    if getattr(widget, "description", "").partition(" (")[0] == label:
-        yield widget
-    for child in getattr(widget, "children", ()):
-        yield from controls(child, label)
-
-
-def control(wizard: Wizard, label: str) -> widgets.Widget:
-    return list(controls(wizard, label))[-1]
-
-
 def overhead() -> None:
     tables = sources(100_000, 40)
-    shell = InteractiveShell.instance()
-    shell.run_line_magic("load_ext", "comimp_nb")
-    shell.user_ns.update(tables)
+    shell().user_ns.update(tables)
     names = " ".join(tables)
     wizard = ci.wizard(tables)
-    wizard.wait()
+    settle(wizard)
 
     def through_wizard() -> float:
         control(wizard, "Fill").click()
         # A change of setting discards the last result.
         for seed in ("1", "0"):
             control(wizard, "Random seed").value = seed
-        return timed(lambda: (control(wizard, "Merge").click(), wizard.wait()))[0]
+        return timed(lambda: merge(wizard))[0]
 
     cell = f"%%comimp {names} --into merged\nseed = 0"
     ways: dict[str, Callable[[], float]] = {
         "combine": lambda: timed(lambda: ci.combine(tables))[0],
-        "%comimp": lambda: timed(lambda: shell.run_cell(f"merged = %comimp {names}"))[0],
-        "%%comimp": lambda: timed(lambda: shell.run_cell(cell))[0],
+        "%comimp": lambda: timed(lambda: run_cell(f"merged = %comimp {names}"))[0],
+        "%%comimp": lambda: timed(lambda: run_cell(cell))[0],
         "wizard, until the result is shown": through_wizard,
     }
-    with redirect_stdout(StringIO()):
-        rounds = [[way() for way in ways.values()] for _ in range(REPEATS)]
+    rounds = [[way() for way in ways.values()] for _ in range(REPEATS)]
     best = np.min(rounds, axis=0).tolist()
     rows = [
         {"through": name, "seconds": seconds, "added": f"{seconds / best[0] - 1:+.1%}"}
@@ -89,7 +71,7 @@ def click_times(columns: int) -> dict[str, float]:
     def put(label: str, *values: str) -> Callable[[], None]:
         return lambda: setattr(control(wizard, label), "value", values[next(turn) % len(values)])
 
-    def measure(act: Callable[[], None], settle: bool = False) -> float:
+    def measure(act: Callable[[], None], whole: bool = False) -> float:
         nonlocal turn
         turn, times = count(), []
         for _ in range(REPEATS + 1):
@@ -97,7 +79,7 @@ def click_times(columns: int) -> dict[str, float]:
             act()
             answered = time.perf_counter()
             wizard.wait()
-            times.append((time.perf_counter() if settle else answered) - start)
+            times.append((time.perf_counter() if whole else answered) - start)
         return 1000 * median(times)
 
     times = {"change step": measure(press("Values", "Columns"))}
@@ -132,6 +114,4 @@ def reports() -> None:
 
 
 if __name__ == "__main__":
-    overhead()
-    clicks()
-    reports()
+    run(overhead, clicks, reports)

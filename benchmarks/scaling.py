@@ -1,112 +1,110 @@
-"""Every feature on six shapes of table, and again at ten times the rows."""
+"""Every feature through each interface that offers it, on six shapes and at ten times the rows."""
 
 import tempfile
+import time
 import warnings
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from common import cut, peak_memory, run, show, synthetic, timed
-from sklearn.linear_model import Ridge
+from common import peak_memory, show, timed
+from drivers import Clicks, CommandLine, Driver, Magic, Python, Work
+from shapes import SHAPES, table
 
 import comimp_nb as ci
+from comimp_nb.impute import IMPUTERS, make_imputer
+from comimp_nb.merge.onehot import owners
 
-Sources = dict[str, pd.DataFrame]
-Works = dict[str, Callable[[], Any]]
-SHAPES = {
-    "tiny": (40, 6),
-    "tall": (30_000, 24),
-    "wide": (60, 4000),
-    "50 sources": (5000, 30),
-    "categorical": (3000, 20),
-    "60% gaps": (3000, 25),
+# Each is a driver's method, and its arguments.
+WORKS: dict[str, tuple[Any, ...]] = {
+    "read": ("read",),
+    "suggest": ("suggest",),
+    **{f"combine, {imputer}": ("combine", imputer) for imputer in IMPUTERS},
+    "transform, one row": ("transform", 1),
+    "transform, many": ("transform", None),
+    "evaluate": ("evaluate",),
+    "fit": ("fit",),
+    "draws(5)": ("draws", 5),
+    "report": ("report",),
+    "save .csv": ("save", ".csv"),
+    "save .parquet": ("save", ".parquet"),
+}
+# An imputer is the same code behind every interface, so only Python times them all.
+OTHER_IMPUTERS = {f"combine, {name}" for name in IMPUTERS.keys() - {"auto", "gaussian"}}
+
+
+def seconds(prepare: Callable[[], Work]) -> float:
+    """The best of three runs, or of fewer if they take half a second."""
+    start, times = time.perf_counter(), []
+    while not times or (len(times) < 3 and time.perf_counter() - start < 0.5):
+        times.append(timed(prepare())[0])
+    return min(times)
+
+
+def megabytes(prepare: Callable[[], Work]) -> float:
+    return peak_memory(prepare())[0] / 2**20
+
+
+PARTS: dict[str, tuple[str, type[Driver], Callable[[Callable[[], Work]], float]]] = {
+    "python": ("Python, seconds", Python, seconds),
+    "memory": ("Python, peak MB", Python, megabytes),
+    "command": ("Command line, seconds", CommandLine, seconds),
+    "magic": ("Magic, seconds", Magic, seconds),
+    "wizard": ("Wizard, seconds", Clicks, seconds),
 }
 
 
-def table(shape: str, times: int) -> Sources:
-    rows, columns = SHAPES[shape]
-    rng = np.random.default_rng(5)
-    truth = synthetic(rows * times, columns + 1, seed=5)
-    outcome = truth.pop(f"x{columns}")
-    if shape == "categorical":
-        for number, name in enumerate(truth.columns[3:]):
-            classes = pd.qcut(truth[name], 2 + number % 7, labels=False)
-            truth[name] = np.array(list("pqrstuvw"))[classes]
-    if shape == "60% gaps":
-        truth = truth.mask(rng.random(truth.shape) < 0.6)
-    shares = [0.02] * 50 if shape == "50 sources" else (0.6, 0.3, 0.1)
-    sources, _ = cut(truth, 5, shares)
-    outcome = outcome.to_numpy()[np.random.default_rng(5).permutation(len(truth))]
-    return {name: frame.assign(y=outcome[frame.index]) for name, frame in sources.items()}
+def estimates(driver: Driver) -> dict[str, float]:
+    """The seconds that each imputer itself expects to take."""
+    merged = ci.combine(driver.sources, target="y", imputer="mean", accept=True)
+    owner = owners(merged.model.codec_.levels)
+    size = len(merged.X), len(owner), int(merged.filled.any().to_numpy()[owner].sum())
+    return {f"combine, {name}": make_imputer(name).seconds(*size) for name in IMPUTERS}
 
 
-def features(sources: Sources, folder: Path) -> Works:
-    first = sources["site1"]
-    first.to_csv(folder / "in.csv", index=False)
-    merged = ci.combine(sources, target="y", accept=True)
-    columns = list(merged.X.columns[:30])
-
-    def report() -> None:
-        vars(merged).pop("_recovery", None)
-        merged.save(folder / "report.html")
-
-    return {
-        "read": partial(ci.read, folder / "in.csv"),
-        "suggest": partial(ci.suggest, sources, target="y"),
-        **combines(sources, "auto", "gaussian", "mean"),
-        "transform, one row": partial(merged.transform, first.iloc[:1], "site1"),
-        "transform, many": partial(merged.transform, first, "site1"),
-        "evaluate": partial(merged.evaluate, Ridge()),
-        "fit": partial(merged.fit, Ridge()),
-        "draws(5)": partial(merged.draws, 5, columns=columns),
-        "report": report,
-        "save .csv": partial(merged.save, folder / "out.csv"),
-        "save .parquet": partial(merged.save, folder / "out.parquet"),
+def sweep(part: str, options: Namespace) -> None:
+    title, kind, measure = PARTS[part]
+    rows = {
+        name: {"Feature": name}
+        for name, (method, *_) in WORKS.items()
+        if hasattr(kind, method)
+        and name.startswith(tuple(options.features))
+        and (part == "python" or name not in OTHER_IMPUTERS)
     }
+    start = time.perf_counter()
+    for shape in options.shapes:
+        with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
+            drivers = kind(table(shape, 1), Path(one)), kind(table(shape, 10), Path(other))
+            expected = estimates(drivers[1])
+            for name, row in rows.items():
+                if expected.get(name, 0) > options.patience:
+                    row[shape] = f"skipped (expects {expected[name]:,.0f})"
+                    continue
+                method, *arguments = WORKS[name]
+                small, large = (measure(partial(getattr(d, method), *arguments)) for d in drivers)
+                row[shape] = f"{float(f'{large:.2g}'):g} ({large / small:.1f}x)"
+    show(f"{title} at ten times the rows (and growth)", list(rows.values()))
+    print(f"\nThis part took {time.perf_counter() - start:.0f} s.")
 
 
-def combines(sources: Sources, *imputers: str) -> Works:
-    combine = partial(ci.combine, sources, target="y", accept=True)
-    return {f"combine, {imputer}": partial(combine, imputer=imputer) for imputer in imputers}
-
-
-def sweep(works: Callable[[Sources, Path], Works], shapes: list[str], memory: bool) -> None:
-    """Each cell reads: seconds at the larger size (times the smaller's time; and memory)."""
-    rows: dict[str, dict[str, str]] = {}
-    for shape in shapes:
-        with tempfile.TemporaryDirectory() as folder:
-            small, large = (
-                {
-                    name: (best_time(work), peak_memory(work)[0] if memory else 0)
-                    for name, work in works(table(shape, times), Path(folder)).items()
-                }
-                for times in (1, 10)
-            )
-        for name, (seconds, peak) in large.items():
-            growth = f"{seconds / small[name][0]:.1f}x"
-            growth += f"; {peak / small[name][1]:.1f}x" if memory else ""
-            rows.setdefault(name, {"Feature": name})[shape] = f"{seconds:.2g} ({growth})"
-    show(sweep.__doc__ or "", list(rows.values()))
-
-
-def best_time(work: Callable[[], Any]) -> float:
-    first, _ = timed(work)
-    return first if first > 1 else min(first, timed(work, 2)[0])
-
-
-def main_job() -> None:
-    sweep(features, list(SHAPES), memory=True)
-
-
-def other_imputers() -> None:
-    """Without the wide table, on which `mice` announces an hour."""
-    shapes = [shape for shape in SHAPES if shape != "wide"]
-    sweep(lambda sources, _: combines(sources, "soft", "mice", "gain"), shapes, memory=False)
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=SHAPES)
+    parser.add_argument("--features", nargs="+", default=WORKS, help="the starts of their names")
+    parser.add_argument(
+        "--patience",
+        type=float,
+        default=60,
+        help="skip an imputer that expects to take more seconds (default: %(default)s)",
+    )
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for part in options.parts:
+        sweep(part, options)
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    run(main_job, other_imputers)
+    main()
