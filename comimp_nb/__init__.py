@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from comimp_nb import datasets as datasets
     from comimp_nb import impute as impute
     from comimp_nb.api.combine import combine as combine
-    from comimp_nb.api.combine import suggest as suggest
     from comimp_nb.api.merged import Merged as Merged
+    from comimp_nb.api.suggest import suggest as suggest
     from comimp_nb.errors import ComImpError as ComImpError
     from comimp_nb.errors import ConflictError as ConflictError
     from comimp_nb.learn import PooledClassifier as PooledClassifier
@@ -29,7 +29,7 @@ __version__ = "0.1.0"
 _SUBPACKAGES = ("datasets", "impute")
 _HOMES = {
     "combine": "api.combine",
-    "suggest": "api.combine",
+    "suggest": "api.suggest",
     "Merged": "api.merged",
     "ComImpError": "errors",
     "ConflictError": "errors",

@@ -1,4 +1,4 @@
-"""`combine` and `suggest`."""
+"""`combine`."""
 
 import os
 from pathlib import Path
@@ -89,23 +89,6 @@ def combine(
         tables = load_sources(given, decided)
         protected += [table.path for table in tables.values() if table.path]
         return _merge(tables, agreed(tables, decided, accept), model, protected)
-
-
-def suggest(sources: Sources, *, target: str | None = None, recipe: RecipeLike = None) -> Recipe:
-    """A recipe that takes the likely matches and the likeliest answer to each conflict.
-
-    Read it before you trust it: each guess has its reason beside it. Decisions in `recipe` stay.
-    """
-    decided = settled(recipe, target=target)
-    with progress.shown():
-        given = named(sources)
-        if any(map(is_partitioned, given.values())):
-            from comimp_nb.api.partitions import Survey
-
-            tables = Survey(given, decided).tables
-        else:
-            tables = load_sources(given, decided)
-        return align.plan(tables, decided, accept=True).recipe
 
 
 def _model(recipe: Recipe, imputer: Any) -> ComImp:

@@ -1,5 +1,7 @@
 """The `comimp` command."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -11,6 +13,8 @@ from comimp_nb.ui.parser import parse
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    if argv is None:
+        _spare_the_collector()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names may be beyond its encoding
     try:
@@ -33,3 +37,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("comimp: stopped.", file=sys.stderr)
         return 130
     return 0
+
+
+def _spare_the_collector() -> None:
+    """Searching the libraries for garbage, as they load and at exit, is a fifth of a short run."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)

@@ -1,4 +1,8 @@
-"""What each command does, for the command line and the magics alike."""
+"""What each command does, for the command line and the magics alike.
+
+scikit-learn takes longer to load than most commands take to run, so whatever needs it is imported
+only once the arguments have passed their checks.
+"""
 
 import os
 import textwrap
@@ -6,19 +10,20 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from comimp_nb import datasets
-from comimp_nb.api.combine import combine, suggest
 from comimp_nb.api.describe import summary, verdict_text
-from comimp_nb.api.merged import Merged
+from comimp_nb.api.suggest import suggest
 from comimp_nb.atomic import check_output
 from comimp_nb.errors import ComImpError, listed, unknown
-from comimp_nb.learn.metrics import METRICS
 from comimp_nb.recipe import Recipe
 from comimp_nb.tables import check_format, write
 from comimp_nb.ui.parser import IMPUTERS
 from comimp_nb.ui.sources import resolve
+
+if TYPE_CHECKING:
+    from comimp_nb.api.merged import Merged
 
 SETTINGS = ("target", "imputer", "reduce", "reduce_method", "seed")
 
@@ -47,7 +52,9 @@ class _Call:
     arguments: dict[str, Any]
     inputs: tuple[Path, ...]
 
-    def merge(self, accept: bool) -> Merged:
+    def merge(self, accept: bool) -> "Merged":
+        from comimp_nb.api.combine import combine
+
         merged = combine(self.sources, accept=accept, **self.arguments)
         merged.inputs = tuple(path.absolute() for path in self.inputs)  # with the recipe's file
         return merged
@@ -150,6 +157,9 @@ def _suggest(options: Namespace, call: _Call) -> Outcome:
 
 def _evaluate(options: Namespace, call: _Call) -> Outcome:
     check_outputs(call.inputs, options.output, options.report)
+
+    from comimp_nb.learn.metrics import METRICS
+
     if options.metric is not None and options.metric not in METRICS:
         raise unknown("metric", options.metric, METRICS)
     merged = call.merge(options.accept)
@@ -168,7 +178,7 @@ def _demo(options: Namespace) -> Outcome:
     example = datasets.load(options.example)
     written = (options.output / "merged.csv", options.output / "report.html")
     check_outputs((), *written)
-    merged = combine(example.sources, target=example.target, recipe=example.recipe)
+    merged = _Call(example.sources, {"recipe": example.recipe}, ()).merge(accept=False)
     merged.evaluate()
     for path in written:
         merged.save(path)

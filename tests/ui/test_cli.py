@@ -30,6 +30,13 @@ def test_help_imports_nothing_heavy():
     assert not {"numpy", "pandas", "IPython"} & set(done.stderr.split())
 
 
+def test_suggest_does_not_load_scikit_learn():
+    command = [sys.executable, "-X", "importtime", "-m", "comimp_nb", "suggest", "example:lung"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "ph.karno" in done.stdout
+    assert "sklearn" not in done.stderr.split()
+
+
 def test_demo_prints_a_verdict_and_writes_the_table_and_report(comimp):
     status, text = comimp("demo")
     assert status == 0 and "Did combining help?" in text
