@@ -13,9 +13,9 @@ from comimp_nb.impute.rows import Array, ArrayRows
 from comimp_nb.learn import Evaluation, Transfer, verdict
 from comimp_nb.learn.crossval import check_count
 from comimp_nb.learn.draws import Sampler
+from comimp_nb.learn.learner import Learner
 from comimp_nb.learn.metrics import choose_metric, named_metric
 from comimp_nb.learn.models import Trainer, each_warning_once, predicts_classes
-from comimp_nb.learn.panel import Learner
 from comimp_nb.learn.pooled import Pooled
 from comimp_nb.learn.predictor import Predictor
 from comimp_nb.learn.study import Study, make_study

@@ -10,20 +10,17 @@ from comimp_nb.impute.base import Array
 from comimp_nb.learn.study import Study
 from comimp_nb.merge.onehot import one_hot
 
-MOST_ROWS = 2_000  # of each source
-
 
 def agreement(study: Study, levels: Array) -> Array:
     """For each labelled row, its outcome times what the other sources' slopes make of its features.
 
     Both are measured from the source's mean. NaN marks the rows that were not used.
     """
-    used = {s: rows[:: len(rows) // MOST_ROWS + 1] for s, rows in enumerate(study.members)}
-    parts = {}
-    for s in study.taught:
-        y = study.y[used[s]]
-        outcome = y[:, None] if study.classes is None else np.eye(study.outputs)[y]
-        parts[s] = _standardised(one_hot(study.values[used[s]], levels)), _standardised(outcome)
+    used = {s: study.some_of_each(study.members[s]) for s in study.taught}
+    parts = {
+        s: (_standardised(one_hot(study.values[rows], levels)), _standardised(study.outcome(rows)))
+        for s, rows in used.items()
+    }
     slopes = {s: Z.T @ Y * (len(study.members[s]) / len(Y)) for s, (Z, Y) in parts.items()}
     total = sum(slopes.values())
     products = np.full(len(study.y), np.nan)

@@ -10,7 +10,8 @@ from comimp_nb import progress
 from comimp_nb.errors import ComImpError
 from comimp_nb.impute.base import Array
 from comimp_nb.learn.agreement import agreement
-from comimp_nb.learn.panel import Learner, Panel
+from comimp_nb.learn.learner import Learner
+from comimp_nb.learn.panel import Panel
 from comimp_nb.learn.study import Study
 from comimp_nb.learn.ways import UNTOLD, Lineup, Member
 

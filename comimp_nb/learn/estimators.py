@@ -16,8 +16,8 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from comimp_nb.errors import ComImpError
 from comimp_nb.impute.base import Array
+from comimp_nb.learn.learner import Learner
 from comimp_nb.learn.models import Trainer, predicts_classes
-from comimp_nb.learn.panel import Learner
 from comimp_nb.learn.pooled import Pooled
 from comimp_nb.learn.stacked import StackedReader
 from comimp_nb.learn.study import Study, make_study

@@ -5,7 +5,8 @@ import numpy as np
 from comimp_nb.errors import ComImpError
 from comimp_nb.impute.base import Array
 from comimp_nb.learn.crossval import cross_predict, draw_folds
-from comimp_nb.learn.panel import Learner, Panel
+from comimp_nb.learn.learner import Learner
+from comimp_nb.learn.panel import Panel
 from comimp_nb.learn.study import Study
 from comimp_nb.learn.ways import COMBINED, NEW, UNTOLD, Lineup
 from comimp_nb.learn.weights import Blend, choose_blend

@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 from comimp_nb.errors import ComImpError, listed
 from comimp_nb.impute.base import Array
 
+ENOUGH_ROWS = 2_000  # of each source, for its means and slopes
+
 
 @dataclass(frozen=True)
 class Study:
@@ -55,6 +57,19 @@ class Study:
         another's. A lone source has no other model, and keeps its weights as given."""
         weights = self.weights[rows]
         return weights / weights.mean() if len(self.names) > 1 else weights
+
+    def outcome(self, rows: Array) -> Array:
+        """The target in the shape of predictions: numbers, or an indicator for each class."""
+        return self.y[rows, None] if self.classes is None else np.eye(self.outputs)[self.y[rows]]
+
+    def some_of_each(self, rows: Array) -> Array:
+        """These rows, in order, thinned out in the sources that have more than enough."""
+        if len(rows) <= ENOUGH_ROWS:
+            return rows
+        source = self.source[rows]
+        kept = ENOUGH_ROWS / np.bincount(source)[source]
+        # Steps of the golden ratio fall evenly, and follow no period in the order of the rows.
+        return rows[rows * (5**0.5 - 1) / 2 % 1 < kept]
 
     def people(self, rows: Array) -> int:
         """How many independent units some rows hold."""

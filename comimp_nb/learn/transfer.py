@@ -11,8 +11,8 @@ from comimp_nb import progress
 from comimp_nb.errors import ComImpError
 from comimp_nb.impute.base import Array
 from comimp_nb.learn.crossval import check_count
+from comimp_nb.learn.learner import Learner
 from comimp_nb.learn.models import Trained, Trainer
-from comimp_nb.learn.panel import Learner
 from comimp_nb.learn.study import Study
 from comimp_nb.merge.onehot import one_hot
 

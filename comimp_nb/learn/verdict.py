@@ -12,8 +12,8 @@ from comimp_nb.learn.agreement import standard_score
 from comimp_nb.learn.crossval import HeldOut, cross_predict, draw_folds, predict_left_out
 from comimp_nb.learn.evaluation import COLUMNS, Evaluation, figure
 from comimp_nb.learn.gain import Gain, Judge
+from comimp_nb.learn.learner import Learner
 from comimp_nb.learn.metrics import Metric
-from comimp_nb.learn.panel import Learner
 from comimp_nb.learn.study import Study
 from comimp_nb.learn.ways import Lineup, pair
 from comimp_nb.learn.weights import UNPOOLED, choose_blend, cross_blended

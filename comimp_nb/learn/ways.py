@@ -20,7 +20,8 @@ class Member:
     columns: Numbers | None = None  #: None is every column of the filled table
     apart: bool = False  #: its gaps are filled from its own rows and columns only
     told: bool = True  #: it has an indicator for each source
-    centred: bool = False  #: each source's means are removed
+    centred: bool = False  #: each source's shift from the others is removed
+    summed: bool = False  #: it sees only a few weighted sums of the columns
 
 
 #: way -> source -> the model that predicts that source's rows in that way
@@ -28,14 +29,13 @@ Lineup = dict[str, dict[int, Member]]
 
 COMBINED = Member()
 UNTOLD = Member(told=False)
-WAYS = ("alone", "shared", "combined", "centred", "own columns", "no features")
 
 
 def lineup(study: Study, reduced: bool, plain_arrays: bool) -> Lineup:
     """Every way that applies to each source with labelled rows.
 
     A reduced table no longer has a source's own columns, and a model that reads typed, named
-    columns cannot take centred ones.
+    columns cannot take centred or summed ones.
     """
     held = study.observed > 0
     own = {s: tuple(np.flatnonzero(held[s]).tolist()) for s in study.taught}
@@ -53,6 +53,8 @@ def lineup(study: Study, reduced: bool, plain_arrays: bool) -> Lineup:
         ways["own columns"] = {
             s: Member(None, None if held[s].all() else own[s], centred=plain_arrays) for s in own
         }
+    if plain_arrays:
+        ways["summaries"] = dict.fromkeys(own, Member(centred=True, summed=True))
     ways["no features"] = {s: Member((s,), (), told=False) for s in own}
     return ways
 

@@ -20,6 +20,7 @@ PRIOR = {
     "combined": 1.0,
     "centred": 1.0,
     "own columns": 1.0,
+    "summaries": 1.0,
     "no features": 0.1,
 }
 UNPOOLED = ("alone", "no features")
