@@ -14,6 +14,7 @@ import pandas as pd
 from dask.delayed import Delayed, delayed
 
 from comimp_nb import progress
+from comimp_nb.api.folders import Folder
 from comimp_nb.api.merged import Merged
 from comimp_nb.api.notes import input_findings, reduction_findings
 from comimp_nb.api.partitions import Part, Survey, computed
@@ -26,7 +27,7 @@ from comimp_nb.impute.rows import Array, ArrayRows, Sums, add, sample_size, spre
 from comimp_nb.merge.encoder import Encoder, nullable
 from comimp_nb.merge.estimator import ComImp
 from comimp_nb.recipe import Recipe
-from comimp_nb.tables import load
+from comimp_nb.tables import Table
 
 _FEWEST_SAMPLE_ROWS = 300  # from each source, however small its share
 
@@ -79,7 +80,7 @@ class LazyMerged:
 
     def _tasks(self, name: str, meta: pd.DataFrame) -> list[Delayed]:
         shared = delayed((self.sample.encoder, self.model, meta.dtypes), traverse=False)
-        return [delayed(_finish)(p.item, p.source, p.start, name, shared) for p in self._parts]
+        return [part.task(_finish, part.start, name, shared) for part in self._parts]
 
     def _lazy(self, name: str, meta: pd.DataFrame) -> dd.DataFrame:
         last = self._parts[-1]
@@ -117,7 +118,7 @@ class ClusterRows:
 
     def fold(self, summarise: Callable[[Array], Sums], join: Callable[..., Sums] = add) -> Sums:
         work = delayed((self.sample.changes, summarise, join), traverse=False)
-        tasks = [delayed(_fold)(p.item, p.source, self.encoder, work) for p in self.parts]
+        tasks = [part.task(_fold, self.encoder, work) for part in self.parts]
         return reduce(join, computed(tasks, "Learning"))
 
     def through(self, change: Callable[[Array], Array]) -> "ClusterRows":
@@ -137,7 +138,7 @@ def merge_lazily(
     for part in survey.parts:
         first, last = positions.searchsorted([part.start, part.start + part.rows])
         picks = positions[first:last] - part.start
-        tasks.append(delayed(_pick)(part.item, part.source, shared, picks))
+        tasks.append(part.task(_pick, shared, picks))
     frames, arrays = zip(*computed(tasks, "Sampling"), strict=True)
     # Even an empty slice has its partition's dtypes, so `others` has ones that suit them all.
     others, values = pd.concat(frames, ignore_index=True), np.vstack(arrays)
@@ -169,7 +170,9 @@ def _paths(sources: Mapping[str, Any], survey: Survey) -> list[Path]:
     """The inputs that must not be overwritten, as far as they can be known."""
     paths = [table.path for table in survey.tables.values() if table.path]
     for source in sources.values():
-        if isinstance(source, dd.DataFrame):
+        if isinstance(source, Folder):
+            paths += source.files
+        elif isinstance(source, dd.DataFrame):
             for step in source.expr.walk():
                 read = step.operand("path") if "path" in step._parameters else []
                 paths += map(Path, [read] if isinstance(read, str | Path) else read)
@@ -211,26 +214,21 @@ def _dtypes(sample: Merged) -> dict[str, Any]:
 # What follows runs on the workers.
 
 
-def _stack(item: Any, source: str, encoder: Encoder) -> tuple[pd.DataFrame, Array]:
-    table = load(item, source, encoder.plan.recipe.reading(source))
-    return encoder.stack({source: table})[:2]
-
-
-def _pick(item: Any, source: str, encoder: Encoder, picks: Array) -> tuple[pd.DataFrame, Array]:
-    others, values = _stack(item, source, encoder)
+def _pick(part: dict[str, Table], encoder: Encoder, picks: Array) -> tuple[pd.DataFrame, Array]:
+    others, values, _ = encoder.stack(part)
     return others.iloc[picks], values[picks]
 
 
-def _fold(item: Any, source: str, encoder: Encoder, work: tuple) -> Sums:
+def _fold(part: dict[str, Table], encoder: Encoder, work: tuple) -> Sums:
     changes, summarise, join = work
-    others, values = _stack(item, source, encoder)
+    others, values, _ = encoder.stack(part)
     encoder.apply_fixed_fills(values, encoder.codes_of(others))
     return ArrayRows(values, changes).fold(summarise, join)
 
 
-def _finish(item: Any, source: str, start: int, name: str, shared: tuple) -> pd.DataFrame:
+def _finish(part: dict[str, Table], start: int, name: str, shared: tuple) -> pd.DataFrame:
     encoder, model, dtypes = shared
-    others, values = _stack(item, source, encoder)
+    others, values, _ = encoder.stack(part)
     given = encoder.apply_fixed_fills(values, encoder.codes_of(others))
     frame = getattr(Merged(encoder, model, others, values, given, ()), name)
     differing = dtypes[frame.dtypes != dtypes].to_dict()

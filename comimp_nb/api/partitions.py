@@ -1,16 +1,21 @@
 """Sources that come in parts, and what one pass over those parts tells the client."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import dask
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from dask.delayed import Delayed, delayed
 from dask.distributed import get_client
 
 from comimp_nb import limits
+from comimp_nb.api.folders import DELIMITED
+from comimp_nb.api.siblings import Outcome, as_one, in_units, shared_guesses
 from comimp_nb.api.sources import is_partitioned
 from comimp_nb.errors import ComImpError
 from comimp_nb.impute.rows import spread
@@ -25,12 +30,17 @@ _MOST_EXTREMES = 500  # columns; in a wider table the rows with an extreme would
 
 @dataclass(frozen=True)
 class Part:
-    """One partition: a frame or a path, still to be computed or read."""
+    """One partition: a table or a path, still to be computed or read, and how to read it."""
 
     source: str
     item: Delayed
+    options: ReadOptions
     rows: int
     start: int  # in the combined table
+
+    def task(self, work: Callable[..., Any], *arguments: Any) -> Delayed:
+        """Call `work` on a worker, with this part as {source: table} and then the arguments."""
+        return delayed(_on_table)(work, self.item, self.source, self.options, *arguments)
 
 
 class Survey:
@@ -49,27 +59,56 @@ class Survey:
                 items = source.to_delayed()
             else:
                 items = [delayed(source, traverse=False)]
-            self.tables[name] = self._survey(name, items, recipe.reading(name))
+            stated = recipe.reading(name)
+            seen = _Pass(name, items, [stated] * len(items), self.rows)
+            lent = shared_guesses(seen.outcomes, stated)
+            if any(options != stated for options in lent):
+                seen = _Pass(name, items, lent, self.rows)
+            self.tables[name] = seen.table()
+            self.parts += seen.parts
+            self.rows += sum(part.rows for part in seen.parts)
 
-    def _survey(self, name: str, items: Sequence[Delayed], options: ReadOptions) -> Table:
-        tasks = [delayed(_glimpse)(item, name, options, len(items)) for item in items]
-        first, samples, witnesses = None, [], []
-        for item, glimpse in zip(items, computed(tasks, f"Reading {name}"), strict=True):
-            if glimpse is None:
-                continue
-            rows, table, witness = glimpse
-            first = first or table
-            samples.append(table.frame.set_axis(table.frame.index + self.rows))
-            witnesses.append(witness.set_axis(witness.index + self.rows))
-            if len(witnesses) > 8:
-                witnesses = [_witnesses(pd.concat(witnesses))]
-            self.parts.append(Part(name, item, rows, self.rows))
-            self.rows += rows
-        if first is None:
-            raise ComImpError(f"{name} has no rows. Leave this source out.")
-        frame = pd.concat([*samples, _witnesses(pd.concat(witnesses))])
+
+class _Pass:
+    """One look at each part of a source, whose first row is number `start` of all."""
+
+    def __init__(
+        self, name: str, items: Sequence[Delayed], options: Sequence[ReadOptions], start: int
+    ) -> None:
+        self.name = name
+        self.parts: list[Part] = []
+        #: For each item, its sample, or why it cannot be read, or None if it has no rows.
+        self.outcomes: list[Outcome] = []
+        self._units: dict[str, str] = {}
+        self._samples: list[pd.DataFrame] = []
+        self._witnesses: list[pd.DataFrame] = []
+        pairs = list(zip(items, options, strict=True))
+        tasks = [delayed(_glimpse)(item, name, how, len(items)) for item, how in pairs]
+        glimpses = computed(tasks, f"Reading {name}")
+        for (item, how), (outcome, witnesses, rows) in zip(pairs, glimpses, strict=True):
+            self.outcomes.append(outcome)
+            if isinstance(outcome, Table):
+                self._keep(outcome, witnesses, start)
+                self.parts.append(Part(name, item, how, rows, start))
+                start += rows
+
+    def _keep(self, table: Table, witnesses: pd.DataFrame, start: int) -> None:
+        self._units = table.units | self._units
+        for kept, rows in ((self._samples, table.frame), (self._witnesses, witnesses)):
+            kept.append(in_units(rows, table.units, self._units).set_axis(rows.index + start))
+        if len(self._witnesses) > 8:
+            self._witnesses = [_witnesses(pd.concat(self._witnesses))]
+
+    def table(self) -> Table:
+        """The table that stands for the source."""
+        for outcome in self.outcomes:
+            if isinstance(outcome, ComImpError):
+                raise outcome
+        if not self.parts:
+            raise ComImpError(f"{self.name} has no rows. Leave this source out.")
+        frame = pd.concat([*self._samples, _witnesses(pd.concat(self._witnesses))])
         frame = frame[~frame.index.duplicated()].sort_index().reset_index(drop=True)
-        return replace(first, frame=frame)
+        return as_one([table for table in self.outcomes if isinstance(table, Table)], frame)
 
 
 def computed(tasks: Sequence[Delayed], label: str) -> Iterator[Any]:
@@ -84,17 +123,32 @@ def computed(tasks: Sequence[Delayed], label: str) -> Iterator[Any]:
         yield waiting.pop().result()
 
 
-def _glimpse(
-    item: Any, name: str, options: ReadOptions, parts: int
-) -> tuple[int, Table, pd.DataFrame] | None:
-    """One part's length, sample and witnesses."""
-    if isinstance(item, pd.DataFrame) and not len(item):
-        return None
-    table = load(item, name, options)
+def _on_table(
+    work: Callable[..., Any], item: Any, source: str, options: ReadOptions, *arguments: Any
+) -> Any:
+    return work({source: load(item, source, options)}, *arguments)
+
+
+def _glimpse(item: Any, name: str, options: ReadOptions, parts: int) -> tuple[Outcome, Any, int]:
+    """One part's sample, witnesses and length."""
+    try:
+        table = load(item, name, options)
+    except ComImpError as error:
+        return None if _is_empty(item) else error, None, 0
     rows, columns = table.frame.shape
     most = int(np.clip(_SURVEY_CELLS // columns, 500, _SURVEY_ROWS))
     sample = table.frame.iloc[spread(rows, -(-most // parts))].copy()
-    return rows, replace(table, frame=sample), _witnesses(table.frame)
+    return replace(table, frame=sample), _witnesses(table.frame), rows
+
+
+def _is_empty(item: Any) -> bool:
+    """Whether this is a table without rows, or a text file with at most a header."""
+    if isinstance(item, pd.DataFrame | pa.Table):
+        return not len(item)
+    if not (isinstance(item, Path) and item.suffix.lower() in DELIMITED and item.is_file()):
+        return False
+    with item.open(encoding="latin-1") as lines:
+        return len(list(islice(filter(str.strip, lines), 2))) < 2
 
 
 def _witnesses(frame: pd.DataFrame) -> pd.DataFrame:

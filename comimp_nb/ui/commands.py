@@ -16,7 +16,7 @@ from comimp_nb import datasets
 from comimp_nb.api.describe import summary, verdict_text
 from comimp_nb.api.suggest import suggest
 from comimp_nb.atomic import check_output
-from comimp_nb.errors import ComImpError, listed, unknown
+from comimp_nb.errors import ComImpError, unknown
 from comimp_nb.recipe import Recipe
 from comimp_nb.tables import check_format, write
 from comimp_nb.ui.parser import IMPUTERS
@@ -130,10 +130,6 @@ def _merge_on_cluster(options: Namespace, call: _Call) -> Outcome:
         raise ComImpError("--scheduler needs -o FOLDER, for the partitioned Parquet table.")
     if options.report is not None:
         raise ComImpError("--report needs the rows in memory. Leave it out with --scheduler.")
-    if frames := [
-        name for name, value in call.sources.items() if not isinstance(value, str | Path)
-    ]:
-        raise ComImpError(f"--scheduler reads files and folders, which {listed(frames)} are not.")
     check_output(options.output, call.inputs)
 
     from comimp_nb.api.cluster import merge_on_cluster
@@ -148,7 +144,13 @@ def _suggest(options: Namespace, call: _Call) -> Outcome:
     check_outputs(call.inputs, recipe=options.output)
     stated = {(name,): call.arguments[name] for name in SETTINGS}
     keys = {path: value for path, value in stated.items() if value is not None}
-    recipe = suggest(call.sources, recipe=call.arguments["recipe"].with_keys(keys))
+    recipe = call.arguments["recipe"].with_keys(keys)
+    if options.scheduler is None:
+        recipe = suggest(call.sources, recipe=recipe)
+    else:
+        from comimp_nb.api.cluster import suggest_on_cluster
+
+        recipe = suggest_on_cluster(call.sources, options.scheduler, recipe)
     if options.output is None:
         return Outcome(recipe, recipe.to_toml())
     recipe.save(options.output)

@@ -143,18 +143,20 @@ def _add_merging(parser: Parser) -> None:
     parser.add("--report", type=_path, metavar="FILE", help="write the report, as .html")
 
 
+def _add_scheduler(parser: Parser, remark: str = "") -> None:
+    purpose = f"work on a Dask cluster, or 'local' to start one{remark}"
+    parser.add("--scheduler", metavar="ADDRESS", help=purpose)
+
+
 def _merge(parser: Parser) -> None:
     _add_merging(parser)
     _add_output(parser, "FILE", "write the table: .csv, .tsv, .parquet, .xlsx")
-    parser.add(
-        "--scheduler",
-        metavar="ADDRESS",
-        help="merge on a Dask cluster, or 'local' to start one; -o is then a Parquet folder",
-    )
+    _add_scheduler(parser, "; -o is then a Parquet folder")
 
 
 def _suggest(parser: Parser) -> None:
     _add_output(parser, "FILE", "write the recipe here instead of printing it")
+    _add_scheduler(parser)
     # A suggestion always accepts; the flag is allowed so that a merge line can be reused.
     parser.add("--accept", action="store_true", help=SUPPRESS)
 

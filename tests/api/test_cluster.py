@@ -111,6 +111,83 @@ def test_command_line_goes_from_folders_to_parquet(client, tmp_path, scheduler):
     assert_same(pd.read_parquet(tmp_path / "out"), eager.data)
 
 
+def merge_folders(client, folder, *options, command="merge", output="out"):
+    words = [command, folder / "north", folder / "south.csv", "--imputer", "gaussian", *options]
+    words += ["--scheduler", client.scheduler.address, "-o", folder / output]
+    return main([str(word) for word in words])
+
+
+def assert_as_from_one_file(folder, north):
+    eager = ci.combine({"north": north, "south": folder / "south.csv"}, imputer="gaussian")
+    eager.save(folder / "eager.parquet")
+    assert_same(pd.read_parquet(folder / "out"), pd.read_parquet(folder / "eager.parquet"))
+
+
+@pytest.fixture
+def north(tmp_path):
+    """Rows to put in the folder `north`, which lies beside `south.csv`."""
+    sources = hospitals(300)
+    (tmp_path / "north").mkdir()
+    sources["south"].to_csv(tmp_path / "south.csv", index=False)
+    return sources["north"].round(2)
+
+
+def test_a_folders_csv_files_mean_what_they_would_as_one(client, tmp_path, north):
+    # The first file alone cannot show what any of these columns mean.
+    north = north.assign(
+        seen=pd.date_range("2020-03-01", periods=200),
+        volume=[1.125] * 10 + [1.5, 2.25] * 95,
+        region=["NA"] * 10 + ["NA", "EU"] * 95,
+        checked=["True", "False"] * 99 + ["unsure"] * 2,
+    )
+    north.loc[:9, ["b", "c", "d", "outcome"]] = np.nan
+    style = {"sep": ";", "decimal": ",", "date_format": "%d/%m/%Y", "index": False}
+    north[:10].to_csv(tmp_path / "north/1.csv", **style)
+    north[:0].to_csv(tmp_path / "north/2.csv", **style)
+    north[10:100].to_csv(tmp_path / "north/3.csv", **style)
+    north[100:].to_csv(tmp_path / "north/4.csv", index=False)
+    (tmp_path / "north/5.csv").touch()
+    north.to_csv(tmp_path / "north.csv", index=False)
+    assert not merge_folders(client, tmp_path, command="suggest", output="merge.toml")
+    assert not merge_folders(client, tmp_path, "--recipe", tmp_path / "merge.toml")
+    assert_as_from_one_file(tmp_path, tmp_path / "north.csv")
+
+
+def test_files_in_different_units_are_converted_to_the_first(client, tmp_path, north):
+    weights = 60 + north["visits"]
+    north[:100].assign(weight=weights.astype(str) + " kg").to_csv(tmp_path / "north/1.csv")
+    north[100:].assign(weight=(weights * 1000).astype(str) + " g").to_csv(tmp_path / "north/2.csv")
+    assert not merge_folders(client, tmp_path)
+    np.testing.assert_allclose(pd.read_parquet(tmp_path / "out")["weight"][:200], weights)
+
+
+def test_parquet_files_keep_the_columns_that_the_first_lacks(client, tmp_path, north):
+    parts = {"a": north[:100].drop(columns="d"), "b": north[:0], "c": north[100:]}
+    for ward, rows in parts.items():
+        (tmp_path / f"north/ward={ward}").mkdir()
+        rows.to_parquet(tmp_path / f"north/ward={ward}/part.parquet", index=False)
+    assert not merge_folders(client, tmp_path)
+    merged = pd.read_parquet(tmp_path / "out")
+    assert merged["d"][100:200].tolist() == north["d"][100:].tolist()
+    assert merged["ward"][:200].tolist() == ["a"] * 100 + ["c"] * 100
+
+
+def test_a_large_parquet_file_is_cut_at_row_groups(client, tmp_path, north, monkeypatch):
+    monkeypatch.setattr("comimp_nb.api.folders._PART_BYTES", 1)
+    north = north.set_axis(pd.RangeIndex(1000, 1200, name="patient_id"))
+    north.to_parquet(tmp_path / "north/all.parquet", row_group_size=80)
+    assert not merge_folders(client, tmp_path)
+    assert len(list((tmp_path / "out").iterdir())) == 4
+    assert_as_from_one_file(tmp_path, north)
+
+
+def test_a_damaged_file_in_a_folder_is_named(client, tmp_path, north, capsys):
+    north.to_parquet(tmp_path / "north/1.parquet")
+    (tmp_path / "north/2.parquet").write_bytes((tmp_path / "north/1.parquet").read_bytes()[:-50])
+    assert merge_folders(client, tmp_path) == 2
+    assert "2.parquet could not be read" in capsys.readouterr().err
+
+
 def test_a_lazy_result_never_replaces_its_input(client, tmp_path):
     sources = partitioned(hospitals())
     sources["north"].to_parquet(tmp_path / "north")
