@@ -16,6 +16,7 @@ from comimp_nb.api.sources import (
     named,
     settled,
 )
+from comimp_nb.api.working import working_on
 from comimp_nb.errors import ComImpError
 from comimp_nb.findings import ranked
 from comimp_nb.impute import make_imputer
@@ -112,7 +113,8 @@ def _merge(tables: dict[str, Table], plan: align.Plan, model: ComImp, inputs: li
     findings += input_findings(tables, encoder, others, values)
     codes = encoder.codes_of(others)
     given = encoder.apply_fixed_fills(values, codes)
-    model.fit_encoded(encoder.codec, values, codes, encoder.sources)
-    merged = Merged(encoder, model, others, values, given, tuple(inputs))
+    with working_on(values.size):
+        model.fit_encoded(encoder.codec, values, codes, encoder.sources)
+        merged = Merged(encoder, model, others, values, given, tuple(inputs))
     merged.findings = ranked([*findings, *fill_findings(merged)])
     return merged

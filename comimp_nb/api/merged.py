@@ -11,7 +11,8 @@ import pandas as pd
 
 from comimp_nb import progress
 from comimp_nb.align import Plan
-from comimp_nb.api import quality
+from comimp_nb.api import describe, quality
+from comimp_nb.api.working import working_on
 from comimp_nb.atomic import atomic_path
 from comimp_nb.findings import Finding
 from comimp_nb.impute.rows import Array
@@ -22,6 +23,8 @@ from comimp_nb.tables import write
 
 if TYPE_CHECKING:
     from comimp_nb.learn import Evaluation
+
+NOT_TABLES = (".html", ".htm", ".toml")  #: the endings of the report and the recipe
 
 
 class Merged:
@@ -138,11 +141,11 @@ class Merged:
         The file appears whole or not at all, and never replaces an input.
         """
         suffix = Path(path).suffix.lower()
-        if suffix not in (".html", ".htm", ".toml"):
+        if suffix not in NOT_TABLES:
             write(self.data, path, self.inputs)
             return
         with atomic_path(path, self.inputs) as temporary:
-            text = self.recipe.to_toml() if suffix == ".toml" else _describe().report_html(self)
+            text = self.recipe.to_toml() if suffix == ".toml" else describe.report_html(self)
             temporary.write_text(text, encoding="utf-8")
 
     def recovery(self) -> pd.DataFrame:
@@ -155,8 +158,7 @@ class Merged:
 
     def compare_imputers(self, imputers: Iterable[Any] | None = None) -> "quality.Comparison":
         """Error and time of each imputer on this data, hiding known cells in its gap patterns."""
-        with progress.shown():
-            return quality.compare(self, imputers)
+        return quality.compare(self, imputers)
 
     def intervals(self, level: float = 0.9) -> "quality.Intervals":
         """`low` and `high` bounds for the numeric columns of `X`, from the Gaussian model."""
@@ -172,19 +174,25 @@ class Merged:
 
     def evaluate(self, model: Any = None, *args: Any, **options: Any) -> "Evaluation":
         """Did combining help each source's model? See `comimp_nb.api.learning.evaluate`."""
-        with progress.shown():
-            self.evaluation = evaluation = _learning().evaluate(self, model, *args, **options)
+        from comimp_nb.api import learning  # slow to import, and a plain merge does without it
+
+        with working_on(self._given.size):
+            self.evaluation = evaluation = learning.evaluate(self, model, *args, **options)
         return evaluation
 
     def fit(self, model: Any = None, **options: Any) -> Any:
         """A predictor that pools as far as it helps. See `comimp_nb.api.learning.fit`."""
-        with progress.shown():
-            return _learning().fit(self, model, **options)
+        from comimp_nb.api import learning
+
+        with working_on(self._given.size):
+            return learning.fit(self, model, **options)
 
     def draws(self, m: int = 20, **options: Any) -> Any:
         """`m` imputations, for `pool`. See `comimp_nb.api.learning.draws`."""
-        with progress.shown():
-            return _learning().draws(self, m, **options)
+        from comimp_nb.api import learning
+
+        with working_on(self._given.size):
+            return learning.draws(self, m, **options)
 
     def assemble(self, X: pd.DataFrame) -> pd.DataFrame:
         """A table like `data`, around other features."""
@@ -202,24 +210,10 @@ class Merged:
 
     @cached_property
     def _recovery(self) -> pd.DataFrame:
-        with progress.shown():
-            return quality.recovery(self)
+        return quality.recovery(self)
 
     def __repr__(self) -> str:
-        return _describe().summary(self)
+        return describe.summary(self)
 
     def _repr_html_(self) -> str:
-        return _describe().report_fragment(self)
-
-
-# Plotting and model selection are slow to import, and a plain merge needs neither.
-def _describe() -> Any:
-    from comimp_nb.api import describe
-
-    return describe
-
-
-def _learning() -> Any:
-    from comimp_nb.api import learning
-
-    return learning
+        return describe.report_fragment(self)

@@ -1,6 +1,7 @@
 """How far the fills of a merge can be trusted: recovery, comparisons, intervals and drivers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import NormalDist
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from comimp_nb.api.working import working_on
 from comimp_nb.errors import ComImpError, unknown
 from comimp_nb.impute import IMPUTERS, GaussianImputer, make_imputer
 from comimp_nb.impute.rows import Array
@@ -57,7 +59,8 @@ class Comparison:
 
 def recovery(merged: "Merged") -> pd.DataFrame:
     """A row for each source and column with fills."""
-    trial = _hiding(merged).trial(merged.model.imputer)
+    with _hiding(merged) as hiding:
+        trial = hiding.trial(merged.model.imputer)
     sources, columns = (_fill_counts(merged) > 0).nonzero()
     cells = sources, columns
     enough = (trial.hidden[cells] >= _FEWEST_HIDDEN) & (trial.baseline[cells] > 0)
@@ -77,8 +80,12 @@ def compare(merged: "Merged", imputers: Iterable[Any] | None) -> Comparison:
     counts = _fill_counts(merged)
     if not counts.any():
         raise ComImpError("No cell was filled, so there are no gap patterns to compare on.")
-    hiding, levels = _hiding(merged), merged.model.codec_out_.levels
-    skipped = []
+    with _hiding(merged) as hiding:
+        return _compared(hiding, imputers, counts)
+
+
+def _compared(hiding: Hiding, imputers: Iterable[Any] | None, counts: Array) -> Comparison:
+    levels, skipped = hiding.levels, []
     if imputers is None:
         size = len(hiding.values), len(owners(levels)), int(counts.any(axis=0).sum())
         skipped = [name for name in IMPUTERS if make_imputer(name).seconds(*size) > _PATIENCE]
@@ -116,7 +123,8 @@ def intervals(merged: "Merged", level: float) -> Intervals:
     _gaussian(merged, "Intervals")
     codec, filler = merged.model.codec_out_, merged.model.filler_
     domain, numbers = filler.domain, codec.levels == 0
-    surprises = _hiding(merged).surprises(merged.model.imputer)
+    with _hiding(merged) as hiding:
+        surprises = hiding.surprises(merged.model.imputer)
     if len(surprises) * (1 - level) >= _FEWEST_HIDDEN:
         width = np.quantile(surprises, level)
     else:
@@ -172,7 +180,10 @@ def _fill_counts(merged: "Merged") -> Array:
     return np.array([filled[start:stop].sum(axis=0) for start, stop in pairwise(merged.edges)])
 
 
-def _hiding(merged: "Merged") -> Hiding:
+@contextmanager
+def _hiding(merged: "Merged") -> Iterator[Hiding]:
+    """A sample of the rows to run trials on."""
     codec, seed = merged.model.codec_out_, merged.recipe.seed
     rows = sample_rows(merged.codes, len(codec.names), seed)
-    return Hiding(merged.unfilled(rows), codec.levels, codec.whole, merged.codes[rows], seed)
+    with working_on(len(rows) * len(codec.names)):
+        yield Hiding(merged.unfilled(rows), codec.levels, codec.whole, merged.codes[rows], seed)

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.impute import KNNImputer
+from sklearn.impute import KNNImputer, SimpleImputer
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import comimp_nb as ci
 
@@ -227,3 +228,18 @@ def test_three_survey_cycles_get_valid_fills():
     assert merged.X.notna().all().all()
     assert set(merged.X["HID010"]) == {1, 2}
     assert merged.X["BMXBMI"].between(*merged.features["BMXBMI"].agg(["min", "max"])).all()
+
+
+def test_a_small_table_is_filled_on_one_thread_and_the_setting_is_restored():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    class Watched(SimpleImputer):
+        def fit(self, X, y=None):
+            seen.update(threads())
+            return super().fit(X)
+
+    seen, example = set(), ci.datasets.load("lung")
+    with threadpool_limits(2):
+        ci.combine(example.sources, recipe=example.recipe, imputer=Watched())
+        assert (seen, threads()) == ({1}, {2})
