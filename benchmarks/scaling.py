@@ -64,6 +64,10 @@ def estimates(driver: Driver) -> dict[str, float]:
     return {f"combine, {name}": make_imputer(name).seconds(*size) for name in IMPUTERS}
 
 
+def rounded(value: float) -> str:
+    return f"{float(f'{value:.2g}'):,g}"
+
+
 def sweep(part: str, options: Namespace) -> None:
     title, kind, measure = PARTS[part]
     rows = {
@@ -77,14 +81,17 @@ def sweep(part: str, options: Namespace) -> None:
     for shape in options.shapes:
         with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
             drivers = kind(table(shape, 1), Path(one)), kind(table(shape, 10), Path(other))
-            expected = estimates(drivers[1])
+            expected = [estimates(driver) for driver in drivers] if part == "python" else [{}, {}]
             for name, row in rows.items():
-                if expected.get(name, 0) > options.patience:
-                    row[shape] = f"skipped (expects {expected[name]:,.0f})"
-                    continue
                 method, *arguments = WORKS[name]
-                small, large = (measure(partial(getattr(d, method), *arguments)) for d in drivers)
-                row[shape] = f"{float(f'{large:.2g}'):g} ({large / small:.1f}x)"
+                small, large = (partial(getattr(driver, method), *arguments) for driver in drivers)
+                if expected[1].get(name, 0) <= options.patience:
+                    before, after = measure(small), measure(large)
+                    row[shape] = f"{rounded(after)} ({after / before:.1f}x)"
+                    continue
+                row[shape] = f"skipped, expects {rounded(expected[1][name])}"
+                if expected[0][name] <= options.patience / 3:
+                    row[shape] += f" ({rounded(measure(small))} at 1x)"
     show(f"{title} at ten times the rows (and growth)", list(rows.values()))
     print(f"\nThis part took {time.perf_counter() - start:.0f} s.")
 
@@ -97,7 +104,7 @@ def main() -> None:
     parser.add_argument(
         "--patience",
         type=float,
-        default=60,
+        default=30,
         help="skip an imputer that expects to take more seconds (default: %(default)s)",
     )
     options = parser.parse_args()
