@@ -34,5 +34,5 @@ def shown(display: Display | None = None) -> Iterator[None]:
 def _bar(items: Iterable[T], label: str, total: int | None) -> Iterable[T]:
     from tqdm.auto import tqdm
 
-    # The delay keeps quick work silent.
-    return tqdm(items, desc=label, total=total, delay=2, leave=False)
+    # The delay keeps quick work silent, and disable=None keeps bars out of log files.
+    return tqdm(items, desc=label, total=total, delay=2, leave=False, disable=None)

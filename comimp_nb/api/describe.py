@@ -1,19 +1,22 @@
 """A merge in words: the report, and a summary for the terminal."""
 
 import textwrap
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from comimp_nb.errors import ComImpError, counted
+from comimp_nb.findings import Finding
 
 if TYPE_CHECKING:
+    from comimp_nb.api.lazy import LazyMerged
     from comimp_nb.api.merged import Merged
     from comimp_nb.report.content import Report
 
 # A verdict refits everything in each fold, so it is worked out unasked only when that is quick.
 _QUICK_IMPUTERS = ("auto", "gaussian", "mean", "soft")
-_SMALL = {"rows": 20_000, "columns": 200, "cells": 300_000, "sources": 10}
+_MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS, _MOST_SOURCES = 20_000, 200, 300_000, 10
 _MOST_LINES = 8
 
 
@@ -49,6 +52,16 @@ def summary(merged: "Merged") -> str:
     return "\n".join(map(_wrapped, lines))
 
 
+def lazy_summary(merged: "LazyMerged") -> str:
+    """The size and every finding, since a merge on a cluster has no report to hold them."""
+    sample = merged.sample
+    size = (
+        f"Combined {counted(len(sample.plan.holders), 'source')} into "
+        f"{counted(merged.rows, 'row')} and {counted(sample.X.shape[1], 'feature')}."
+    )
+    return "\n".join([size, *map(_wrapped, _bullets(merged.findings))])
+
+
 def verdict_text(merged: "Merged") -> str:
     """The latest verdict in full, and the findings that could make it misleading."""
     return "\n".join([str(merged.evaluation), *map(_wrapped, _to_look_at(merged))])
@@ -59,9 +72,13 @@ def verdict_is_due(merged: "Merged") -> bool:
     if merged.y is None or merged.evaluation is not None:
         return False
     rows, columns = len(merged.X), len(merged.plan.columns)
-    sizes = (rows, columns, rows * columns, len(merged.plan.holders))
-    small = all(size <= most for size, most in zip(sizes, _SMALL.values(), strict=True))
-    return small and merged.recipe.imputer in _QUICK_IMPUTERS
+    return (
+        rows <= _MOST_ROWS
+        and columns <= _MOST_COLUMNS
+        and rows * columns <= _MOST_CELLS
+        and len(merged.plan.holders) <= _MOST_SOURCES
+        and merged.recipe.imputer in _QUICK_IMPUTERS
+    )
 
 
 def _report(merged: "Merged") -> "Report":
@@ -108,8 +125,12 @@ def _rows(merged: "Merged") -> dict[str, int]:
 
 
 def _to_look_at(merged: "Merged") -> list[str]:
-    urgent = [f"- {f.severity}: {f.message}" for f in merged.findings if f.severity != "note"]
+    urgent = _bullets(found for found in merged.findings if found.severity != "note")
     return ["", "To look at:", *_first(urgent)] if urgent else []
+
+
+def _bullets(findings: Iterable[Finding]) -> list[str]:
+    return [f"- {found.severity}: {found.message}" for found in findings]
 
 
 def _first(items: list[str]) -> list[str]:

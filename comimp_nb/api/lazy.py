@@ -15,7 +15,7 @@ from dask.delayed import Delayed, delayed
 
 from comimp_nb import progress
 from comimp_nb.api.folders import Folder
-from comimp_nb.api.merged import Merged
+from comimp_nb.api.merged import NOT_TABLES, Merged
 from comimp_nb.api.notes import input_findings, reduction_findings
 from comimp_nb.api.partitions import Part, Survey, computed
 from comimp_nb.api.sources import agreed
@@ -44,6 +44,7 @@ class LazyMerged:
         self.sample = sample
         self.findings, self.recipe, self.model = sample.findings, sample.recipe, sample.model
         self.transform = sample.transform
+        self.rows = sum(part.rows for part in parts)
         self._parts = parts
         self._meta = sample.data.iloc[:0].astype(_dtypes(sample))
         self.data = self._lazy("data", self._meta)
@@ -57,8 +58,7 @@ class LazyMerged:
 
         The workers must see the same file system. The folder appears whole or not at all.
         """
-        suffix = Path(path).suffix.lower()
-        if suffix in (".html", ".htm", ".toml"):
+        if Path(path).suffix.lower() in NOT_TABLES:
             self.sample.save(path)
             return
         check_folder(path)
@@ -72,11 +72,9 @@ class LazyMerged:
             list(computed(tasks, "Writing"))
 
     def evaluate(self, *args: Any, **options: Any) -> NoReturn:
-        raise ComImpError(
-            "evaluate, fit and draws need their rows in memory. Call them on `merged.sample`."
-        )
+        raise ComImpError("This needs its rows in memory. Call it on `merged.sample`.")
 
-    fit = draws = evaluate
+    fit = draws = recovery = compare_imputers = intervals = drivers = evaluate
 
     def _tasks(self, name: str, meta: pd.DataFrame) -> list[Delayed]:
         shared = delayed((self.sample.encoder, self.model, meta.dtypes), traverse=False)
@@ -89,7 +87,7 @@ class LazyMerged:
             return dd.from_delayed(self._tasks(name, meta), meta, divisions, verify_meta=False)
 
     def __repr__(self) -> str:
-        rows = counted(sum(part.rows for part in self._parts), "row")
+        rows = counted(self.rows, "row")
         lines = [f"{rows} in {counted(len(self._parts), 'partition')}, not yet computed."]
         return "\n".join([*lines, *(f"- {finding}" for finding in self.findings)])
 

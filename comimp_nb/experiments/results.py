@@ -62,6 +62,12 @@ def save(folder: str, name: str, **parts: pd.DataFrame) -> None:
     write(table[[*table.columns.drop(NUMBERS), *NUMBERS]], Path(folder) / f"{name}.csv")
 
 
+def as_text(saved: Path) -> str:
+    """What `save` wrote, for a terminal."""
+    table = pd.read_csv(saved).dropna(axis=1, how="all")
+    return table.to_string(index=False, float_format="{:.3f}".format, na_rep="")
+
+
 def plot(table: pd.DataFrame, panels: str, measure: str = "") -> None:
     """Draw each mean with two standard errors, and a cross at its published value."""
     if table.empty:

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import sys
+import warnings
 from collections.abc import Sequence
 
 from comimp_nb import progress
@@ -12,9 +13,10 @@ from comimp_nb.ui.parser import parse
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status."""
+    """Run one command and return its exit status. Without `argv`, it is the whole process."""
     if argv is None:
         _spare_the_collector()
+        warnings.formatwarning = lambda message, *_, **__: f"comimp: warning: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names may be beyond its encoding
     try:

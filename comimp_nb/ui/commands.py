@@ -7,18 +7,19 @@ only once the arguments have passed their checks.
 import os
 import textwrap
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from comimp_nb import datasets
-from comimp_nb.api.describe import summary, verdict_text
+from comimp_nb.api.describe import lazy_summary, summary, verdict_text
 from comimp_nb.api.suggest import suggest
 from comimp_nb.atomic import check_output
 from comimp_nb.errors import ComImpError, unknown
 from comimp_nb.recipe import Recipe
-from comimp_nb.tables import check_format, write
+from comimp_nb.tables import write
+from comimp_nb.ui.outputs import check_outputs
 from comimp_nb.ui.parser import IMPUTERS
 from comimp_nb.ui.sources import resolve
 
@@ -92,28 +93,6 @@ def _call(options: Namespace, variables: Mapping[str, Any], body: str | None) ->
     return _Call(sources, arguments, tuple(inputs))
 
 
-def check_outputs(
-    inputs: Iterable[Path],
-    table: Path | None = None,
-    report: Path | None = None,
-    recipe: Path | None = None,
-) -> None:
-    """Refuse, before any long work, what could not or must not be written."""
-    inputs = tuple(inputs)
-    for path in filter(None, (table, report, recipe)):
-        real = check_output(path, inputs)
-        if real.is_dir():
-            raise ComImpError(f"{path} is a folder. Name a file in it.")
-        folder = next(parent for parent in real.parents if parent.exists())
-        if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise ComImpError(f"Cannot write {path}: {folder} is not a folder you can write to.")
-    if table is not None:
-        check_format(table)
-    for file, what, suffix in ((report, "report", ".html"), (recipe, "recipe", ".toml")):
-        if file is not None and file.suffix.lower() != suffix:
-            raise ComImpError(f"The {what} is a {suffix} file. Try {file.with_suffix(suffix)}.")
-
-
 def _merge(options: Namespace, call: _Call) -> Outcome:
     if options.scheduler is not None:
         return _merge_on_cluster(options, call)
@@ -137,7 +116,7 @@ def _merge_on_cluster(options: Namespace, call: _Call) -> Outcome:
     merged = merge_on_cluster(
         call.sources, options.output, options.scheduler, accept=options.accept, **call.arguments
     )
-    return Outcome(merged, "\n".join(map(str, merged.findings)), (options.output,))
+    return Outcome(merged, lazy_summary(merged), (options.output,))
 
 
 def _suggest(options: Namespace, call: _Call) -> Outcome:
@@ -192,15 +171,17 @@ def _demo(options: Namespace) -> Outcome:
 def _lab(options: Namespace) -> Outcome:
     from comimp_nb.ui import lab
 
-    lab.serve(options.folder, not options.no_browser, options.port)
+    lab.serve(options.folder, not options.no_browser, options.port, options.allow_root)
     return Outcome(None, f"Your notebooks are in {options.folder}.")
 
 
 def _reproduce(options: Namespace) -> Outcome:
     from comimp_nb.experiments import reproduce
+    from comimp_nb.experiments.results import as_text
 
     written = reproduce(options.names, dict(options.parameter), options.output, options.full)
-    return Outcome(written, written=tuple(written))
+    text = as_text(written[-1]) if len(options.names) == 1 else ""
+    return Outcome(written, text, tuple(written))
 
 
 _WITH_SOURCES: dict[str, Callable[[Namespace, _Call], Outcome]] = {

@@ -22,7 +22,7 @@ def copy_notebooks(origin: Path, folder: Path) -> list[Path]:
     return [folder / tutorial.name for tutorial in tutorials]
 
 
-def serve(folder: Path, browser: bool, port: int | None) -> None:
+def serve(folder: Path, browser: bool, port: int | None, as_root: bool) -> None:
     """Run JupyterLab on the tutorials until it is stopped. Jupyter's own token applies."""
     from jupyterlab.labapp import LabApp
 
@@ -33,4 +33,6 @@ def serve(folder: Path, browser: bool, port: int | None) -> None:
         arguments.append("--no-browser")
     if port is not None:
         arguments.append(f"--port={port}")
+    if as_root:
+        arguments.append("--allow-root")
     LabApp.launch_instance(arguments)

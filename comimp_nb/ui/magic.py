@@ -1,6 +1,5 @@
 """`%comimp` and `%%comimp`."""
 
-import keyword
 from collections import ChainMap
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +18,7 @@ from comimp_nb import progress
 from comimp_nb.errors import ComImpError
 from comimp_nb.ui.completion import matcher
 from comimp_nb.ui.parser import parse
-from comimp_nb.ui.words import split
+from comimp_nb.ui.words import check_variable_name, split
 
 
 @magics_class
@@ -88,12 +87,6 @@ class ComImpMagics(Magics):
         from comimp_nb.ui.wizard import wizard
 
         return wizard()
-
-
-def check_variable_name(name: str) -> None:
-    """Refuse a name that Python could not use."""
-    if not name.isidentifier() or keyword.iskeyword(name):
-        raise ComImpError(f"{name!r} cannot name a variable. Try one like 'merged'.")
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:

@@ -185,6 +185,7 @@ def _lab(parser: Parser) -> None:
     )
     parser.add("--no-browser", action="store_true", help="print the address, open no browser")
     parser.add("--port", type=int, metavar="N", help="the port to listen on")
+    parser.add("--allow-root", action="store_true", help="let Jupyter run as root, as in Docker")
 
 
 def _reproduce(parser: Parser) -> None:

@@ -1,6 +1,7 @@
 """Split a magic's line into words as a shell would, and look up the variables in it."""
 
 import io
+import keyword
 import os
 import re
 import shlex
@@ -35,6 +36,12 @@ def split(line: str, variables: Mapping[str, Any]) -> list[str]:
         variable = _VARIABLE.fullmatch(line[start : stream.tell()].strip(lexer.whitespace))
         words.append(_expand(variable[1] or variable[2], variables) if variable else word)
     return words
+
+
+def check_variable_name(name: str) -> None:
+    """Refuse a name that Python could not use."""
+    if not name.isidentifier() or keyword.iskeyword(name):
+        raise ComImpError(f"{name!r} cannot name a variable. Try one like 'merged'.")
 
 
 def public(variables: Mapping[str, Any]) -> list[str]:

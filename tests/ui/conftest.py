@@ -137,7 +137,7 @@ class Lab:
 def running_lab(home, chromium):
     """JupyterLab as `comimp lab` starts it, on this machine only and with settings of its own."""
     server_settings = {
-        "ServerApp": {"allow_root": True, "ip": "127.0.0.1"},
+        "ServerApp": {"ip": "127.0.0.1"},
         "LabApp": {
             "expose_app_in_browser": True,
             "news_url": None,
@@ -150,7 +150,8 @@ def running_lab(home, chromium):
     notices.mkdir(parents=True, exist_ok=True)
     (notices / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
     places = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
-    command = [sys.executable, "-m", "comimp_nb", "lab", home / "work", "--no-browser", "--port=0"]
+    command = [sys.executable, "-m", "comimp_nb", "lab", home / "work", "--no-browser"]
+    command += ["--port=0", "--allow-root"]
     with (home / "log").open("w") as log:
         environment = os.environ | dict.fromkeys(places, str(home))
         server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)

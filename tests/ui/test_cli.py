@@ -37,6 +37,12 @@ def test_suggest_does_not_load_scikit_learn():
     assert "sklearn" not in done.stderr.split()
 
 
+def test_one_reproduction_prints_its_table(comimp):
+    status, text = comimp("reproduce table2 -p repeats 2")
+    first = pd.read_csv("comimp-results/table2.csv").iloc[0]
+    assert status == 0 and f"{first['reproduced']:.3f}" in text
+
+
 def test_demo_prints_a_verdict_and_writes_the_table_and_report(comimp):
     status, text = comimp("demo")
     assert status == 0 and "Did combining help?" in text

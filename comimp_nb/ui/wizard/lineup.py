@@ -4,16 +4,19 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from comimp_nb import align
 from comimp_nb.errors import ComImpError
+from comimp_nb.merge.onehot import owners as expansion
 from comimp_nb.recipe import ReadOptions, Recipe
 from comimp_nb.report.charts import MOST_ROWS, Chart, charts
 from comimp_nb.tables import Table, load
 from comimp_nb.ui.wizard.questions import Owners
 
 MOST_STRIPS = 5
+_ROWS_FOR_GAPS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,7 @@ class Lineup:
     members: dict[str, Owners]  #: every combined column, even one that is left out
     names: list[str]
     unshared: list[str]
+    size: tuple[int, int, int]  #: the rows, columns and columns with gaps that an imputer will see
     _searched: dict[str, str]
     _by_holders: dict[frozenset[str], list[str]]
     _charts: dict[object, list[Chart]] = field(default_factory=dict)
@@ -61,6 +65,7 @@ class Lineup:
             members,
             list(members),
             [name for name, owners in members.items() if len(owners) < len(tables)],
+            _size(tables, plan, members),
             {name: "\0".join([name, *own.values()]).casefold() for name, own in members.items()},
             by_holders,
         )
@@ -115,3 +120,20 @@ class Lineup:
         except ComImpError:  # the merge will say why; until then there is nothing to draw
             return pd.Series()
         return frame.iloc[:, 0] if frame.shape[1] else pd.Series()
+
+
+def _size(
+    tables: dict[str, Table], plan: align.Plan, members: dict[str, Owners]
+) -> tuple[int, int, int]:
+    complete = {}
+    for source, table in tables.items():
+        sample = table.frame.iloc[:: len(table.frame) // _ROWS_FOR_GAPS + 1]
+        complete[source] = set(sample.columns[sample.notna().all()].tolist())
+    features = {name: col for name, col in plan.columns.items() if col.role == "feature"}
+    gappy = [
+        sum(own in complete[source] for source, own in members[name].items()) < len(tables)
+        for name in features
+    ]
+    expanded = expansion(np.array([len(column.levels) for column in features.values()], int))
+    rows = sum(len(table.frame) for table in tables.values())
+    return rows, len(expanded), int(np.array(gappy)[expanded].sum())

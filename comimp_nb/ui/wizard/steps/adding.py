@@ -11,6 +11,7 @@ from comimp_nb.ui.wizard import files, kit
 from comimp_nb.ui.wizard.browser import Upload
 from comimp_nb.ui.wizard.desk import Desk
 from comimp_nb.ui.wizard.screen import Node
+from comimp_nb.ui.wizard.state import State
 from comimp_nb.ui.words import table_names
 
 _PLACE = "adding"
@@ -44,7 +45,7 @@ def _files(desk: Desk) -> list[kit.Child]:
         if path in folders:
             return kit.button(path.name, desk.sets("folder", path), icon="folder", key=path)
         if path in chosen:
-            remove = partial(_remove, desk, chosen[path])
+            remove = desk.does(State.without, chosen[path])
             return kit.button(path.name, remove, "ci-chosen", icon="check", key=path)
         add = desk.at(_PLACE, partial(_add_files, desk, [path]))
         return kit.button(path.name, add, icon="file-o", key=path)
@@ -96,10 +97,6 @@ def _is_recipe(path: Path) -> bool:
     return path.suffix.lower() == ".toml"
 
 
-def _remove(desk: Desk, name: str) -> None:
-    desk.become(desk.state.without(name))
-
-
 def _notebook(desk: Desk) -> list[kit.Child]:
     names = table_names(desk.variables)
     chosen = {id(source.value): source.name for source in desk.state.sources}
@@ -108,11 +105,9 @@ def _notebook(desk: Desk) -> list[kit.Child]:
     def tile(name: str) -> Node:
         table = desk.variables[name]
         if id(table) in chosen:
-            remove = partial(_remove, desk, chosen[id(table)])
+            remove = desk.does(State.without, chosen[id(table)])
             return kit.button(name, remove, "ci-chosen", icon="check", key=name)
-        return kit.button(
-            name, lambda: desk.become(desk.state.adding({name: table})), icon="table", key=name
-        )
+        return kit.button(name, desk.does(State.adding, {name: table}), icon="table", key=name)
 
     return [
         kit.box("ci-tiles", *map(tile, shown)),
@@ -135,7 +130,7 @@ def _upload(desk: Desk) -> list[kit.Child]:
 
 def _examples(desk: Desk) -> list[kit.Child]:
     def example(name: str) -> Node:
-        load = kit.button(f"Load {name}", lambda: desk.become(desk.state.with_example(name)))
+        load = kit.button(f"Load {name}", desk.does(State.with_example, name))
         return kit.box("ci-example", load, kit.text(datasets.DESCRIPTIONS[name], "ci-muted"))
 
     warning = kit.text("An example replaces the sources below.", "ci-muted ci-small")

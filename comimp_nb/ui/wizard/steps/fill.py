@@ -3,6 +3,7 @@
 from argparse import ArgumentTypeError
 
 from comimp_nb.errors import ComImpError
+from comimp_nb.impute import make_imputer
 from comimp_nb.ui.parser import IMPUTERS, share_or_count
 from comimp_nb.ui.wizard import kit
 from comimp_nb.ui.wizard.desk import Desk, plotted
@@ -18,6 +19,7 @@ _REDUCTIONS = {
     "select": "The most informative",
 }
 _SHARE = 0.95
+_LONG_MINUTES = 2
 
 
 def draw(desk: Desk) -> list[kit.Child]:
@@ -33,11 +35,22 @@ def draw(desk: Desk) -> list[kit.Child]:
             kit.card(
                 kit.title("Imputer"),
                 kit.choice("Imputer", imputers, current, choose, "ci-unlabelled", radio=True),
+                _wait(desk.state),
             ),
             _options(desk),
         ),
         _comparison(desk),
     ]
+
+
+def _wait(state: State) -> Node | None:
+    """Announce a long run. The library's own warning, raised in a job, would never be seen."""
+    name = state.recipe.imputer
+    if name not in IMPUTERS or state.recipe.reduce is not None:
+        return None
+    minutes = make_imputer(name).seconds(*state.lined.size) / 60
+    words = f"{name} may take about {minutes:,.0f} minutes on this table."
+    return kit.text(words, "ci-caution-line") if minutes >= _LONG_MINUTES else None
 
 
 def _options(desk: Desk) -> Node:

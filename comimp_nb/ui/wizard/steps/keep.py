@@ -11,13 +11,13 @@ from IPython import get_ipython
 from comimp_nb import limits
 from comimp_nb.api.merged import Merged
 from comimp_nb.errors import ComImpError
-from comimp_nb.ui.commands import check_outputs
-from comimp_nb.ui.magic import check_variable_name
+from comimp_nb.ui.outputs import check_outputs
 from comimp_nb.ui.wizard import kit
 from comimp_nb.ui.wizard.browser import DOWNLOAD_BYTES, Copy
 from comimp_nb.ui.wizard.code import Code, code
 from comimp_nb.ui.wizard.desk import Desk
 from comimp_nb.ui.wizard.screen import Node
+from comimp_nb.ui.words import check_variable_name
 
 TITLE = "Keep it"
 HINT = "The wizard forgets when the kernel stops. The cell and the recipe do not."

@@ -85,7 +85,7 @@ def _card(desk: Desk, source: Source) -> Node:
                 desk.sets("open", None if is_open else name),
                 "ci-quiet",
             ),
-            kit.button("Remove", lambda: desk.become(desk.state.without(name)), "ci-quiet"),
+            kit.button("Remove", desk.does(State.without, name), "ci-quiet"),
         ),
         kit.html("error", trouble) if trouble else None,
         kit.html("listing", table.findings if is_open else doubts)
