@@ -15,20 +15,20 @@ from comimp_nb.learn.study import Study
 
 #: The blend to use when the rows cannot tell the ways apart.
 PRIOR = {
-    "alone": 1.0,
-    "shared": 0.3,
+    "alone": 1.2,
+    "shared": 0.4,
     "combined": 1.0,
     "centred": 1.0,
     "own columns": 1.0,
-    "summaries": 1.0,
+    "summaries": 2.5,  # its errors are the least like the others'
     "no features": 0.1,
 }
 UNPOOLED = ("alone", "no features")
 CONTRARY = 1.5  # standard errors of disagreement at which pooling loses half its prior
-PULL = 50.0  # the prior's strength; it fades as one over the number of rows
+PULL = 100.0  # the prior's strength; it fades as one over the number of rows
 DOUBT = 2.5  # a way this many standard errors behind the best loses half its prior
 SHARPNESS = np.geomspace(0.4, 2.5, 15)
-SHARPNESS_PULL = 10.0
+SHARPNESS_PULL = 25.0
 SHARPNESS_ROWS = 10_000
 NEGLIGIBLE = 0.01
 
