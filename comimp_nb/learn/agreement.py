@@ -11,30 +11,38 @@ from comimp_nb.learn.study import Study
 from comimp_nb.merge.onehot import one_hot
 
 
-def agreement(study: Study, levels: Array) -> Array:
-    """For each labelled row, its outcome times what the other sources' slopes make of its features.
+class Agreement:
+    """Each labelled row's outcome times what the other sources' slopes make of its features.
 
-    Both are measured from the source's mean. NaN marks the rows that were not used.
+    Both are measured from the source's mean.
     """
-    used = {s: study.some_of_each(study.members[s]) for s in study.taught}
-    parts = {
-        s: (_standardised(one_hot(study.values[rows], levels)), _standardised(study.outcome(rows)))
-        for s, rows in used.items()
-    }
-    slopes = {s: Z.T @ Y * (len(study.members[s]) / len(Y)) for s, (Z, Y) in parts.items()}
-    total = sum(slopes.values())
-    products = np.full(len(study.y), np.nan)
-    for s, (Z, Y) in parts.items():
-        products[used[s]] = (Z @ (total - slopes[s]) * Y).sum(axis=1)
-    return products
 
+    def __init__(self, study: Study, levels: Array) -> None:
+        self.study = study
+        used = {s: study.some_of_each(study.members[s]) for s in study.taught}
+        parts = {
+            s: (_standardised(one_hot(study.values[r], levels)), _standardised(study.outcome(r)))
+            for s, r in used.items()
+        }
+        slopes = np.array([Z.T @ Y / len(Y) for Z, Y in parts.values()])
+        sizes = np.array([len(study.members[s]) for s in used])
+        self.products = np.full(len(study.y), np.nan)
+        #: The variance of a source's mean product that is due to chance in the others' slopes.
+        self.their_noise = np.zeros(len(study.names))
+        for place, (s, (Z, Y)) in enumerate(parts.items()):
+            with_each = np.einsum("nso,no->ns", np.tensordot(Z, slopes, (1, 1)), Y)
+            with_each[:, place] = 0
+            self.products[used[s]] = with_each @ sizes
+            people = study.people(used[s])
+            self.their_noise[study.taught] += with_each.var(axis=0) * sizes[place] ** 2 / people
 
-def standard_score(products: Array, people: int) -> float:
-    """How many standard errors above zero the agreement of these people's rows lies."""
-    products = products[~np.isnan(products)]
-    if len(products) < 5 or not (spread := products.std()):
-        return 0.0
-    return float(products.mean() / spread * np.sqrt(min(len(products), people)))
+    def score(self, source: int, rows: Array) -> float:
+        """How many standard errors above zero the agreement of some of a source's rows lies."""
+        rows = rows[~np.isnan(self.products[rows])]
+        products = self.products[rows]
+        if len(rows) < 5 or not (variance := products.var() / self.study.people(rows)):
+            return 0.0
+        return float(products.mean() / np.sqrt(variance + self.their_noise[source]))
 
 
 def _standardised(X: Array) -> Array:

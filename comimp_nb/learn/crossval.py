@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 from comimp_nb import progress
 from comimp_nb.errors import ComImpError
 from comimp_nb.impute.base import Array
-from comimp_nb.learn.agreement import agreement
+from comimp_nb.learn.agreement import Agreement
 from comimp_nb.learn.learner import Learner
 from comimp_nb.learn.panel import Panel
 from comimp_nb.learn.study import Study
@@ -26,7 +26,7 @@ class HeldOut:
     #: source -> way -> repeats x its labelled rows x outputs, for the ways that worked
     by_source: dict[int, dict[str, Array]]
     failures: dict[Member, str]
-    agreement: Array  #: of each row with the other sources
+    agreement: Agreement
 
 
 def draw_folds(study: Study, folds: int, repeats: int, seed: int) -> Array:
@@ -66,7 +66,7 @@ def cross_predict(
         mine = {way: every[:, study.members[s]] for way, every in predicted.items()}
         if worked := {way: p for way, p in mine.items() if np.isfinite(p).all()}:
             by_source[s] = worked
-    return HeldOut(folds, by_source, failures, agreement(study, learner.codec.levels))
+    return HeldOut(folds, by_source, failures, Agreement(study, learner.codec.levels))
 
 
 def predict_left_out(study: Study, learner: Learner, n_jobs: int | None) -> dict[int, Array]:
@@ -88,6 +88,8 @@ def _run(
     label: str,
     n_jobs: int | None,
 ) -> Iterator[Trial]:
+    if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or not n_jobs):
+        raise ComImpError(f"n_jobs must be a number of workers, or -1 for all; got {n_jobs!r}.")
     trials = Parallel(n_jobs, return_as="generator")(
         delayed(_trial)(study, learner, *job) for job in jobs
     )

@@ -26,10 +26,14 @@ class Gain:
     gain: float = np.nan
     low: float = np.nan
     high: float = np.nan
+    #: The loss is borne out by other evidence, whatever the interval allows.
+    confirmed: bool = False
 
     @property
     def verdict(self) -> str:
-        return "better" if self.low > 0 else "worse" if self.high < 0 else "unclear"
+        if self.high < 0 or self.confirmed:
+            return "worse"
+        return "better" if self.low > 0 else "unclear"
 
 
 class Judge:
@@ -46,15 +50,17 @@ class Judge:
     def score(self, predicted: Array) -> float:
         return self._scored(predicted)[0]
 
-    def gain(self, new: Array, old: Array, guess: Array | None = None) -> Gain:
+    def gain(self, new: Array, old: Array, guess: Array) -> Gain:
         """How much better `new` is than `old`.
 
         With useless features, more rows still make a model less wrong, which is no reason to
-        combine anything. So unless `new` also beats `guess`, which uses no feature, the interval
-        is stretched down to zero.
+        combine anything. So unless `new` also beats `guess`, which uses no feature, and its own
+        average, the interval is stretched down to zero.
         """
         found = self._compare(new, old, (1 + LEVEL) / 2, TRAINING_VARIANCE)
-        if guess is not None and found.low > 0 and self._compare(new, guess, LEVEL, 1).low <= 0:
+        average = np.broadcast_to((self.weights @ new)[:, None], new.shape)
+        featureless = (self._compare(new, flat, LEVEL, 1) for flat in (guess, average))
+        if found.low > 0 and any(gain.low <= 0 for gain in featureless):
             return replace(found, low=0.0)
         return found
 

@@ -1,6 +1,6 @@
 """Say for each source whether training on the combined table beats training alone."""
 
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,6 @@ import pandas as pd
 
 from comimp_nb.errors import ComImpError, counted, listed
 from comimp_nb.impute.base import Array
-from comimp_nb.learn.agreement import standard_score
 from comimp_nb.learn.crossval import HeldOut, cross_predict, draw_folds, predict_left_out
 from comimp_nb.learn.evaluation import COLUMNS, Evaluation, figure
 from comimp_nb.learn.gain import Gain, Judge
@@ -20,7 +19,7 @@ from comimp_nb.learn.weights import UNPOOLED, choose_blend, cross_blended
 
 FEWEST_ROWS = 10
 FEWEST_CASES = 3
-SLIGHT = 0.03  # of the loss: an interval inside this is "little difference", not "cannot tell"
+SLIGHT = 0.03  # of the loss: a change inside this is "little difference"
 REVERSED = 3.0  # standard errors of disagreement with the other sources
 NEARLY_EXACT = 1e-3  # of the loss without features
 GAIN_COLUMNS = COLUMNS[3:]
@@ -98,11 +97,18 @@ class _Case:
         self.gain = Gain()
         self.from_others: dict[int, Gain] = {}
         self.obstacle = self._obstacle(held, ways)
-        self.agreement = standard_score(held.agreement[self.rows], study.people(self.rows))
+        self.contradicted = held.agreement.score(source, self.rows) < -REVERSED
         if self.ways:
             self.judge = Judge(study, source, metric)
             self.scores = {way: self.judge.score(predicted) for way, predicted in self.ways.items()}
             self.gain = self.gain_from(self.ways.get("combined"))
+        # A flexible model's scores are so noisy that the interval alone often misses a reversal.
+        if self.contradicted and not self.obstacle and self.gain.gain < -self._slight:
+            self.gain = replace(self.gain, confirmed=True)
+
+    @property
+    def _slight(self) -> float:
+        return SLIGHT * abs(self.scores["alone"] - self.metric.best)
 
     @property
     def hurt(self) -> bool:
@@ -143,7 +149,7 @@ class _Case:
         return f"{self._finding()}{self._doubt()}."
 
     def _doubt(self) -> str:
-        if self.agreement < -REVERSED:
+        if self.contradicted:
             return (
                 "; its features point the opposite way to those of the other sources, so check "
                 "how the target is coded"
@@ -166,7 +172,7 @@ class _Case:
                 f"Combining shows no real gain for {name}: {change}, but that is not clearly "
                 "better than using no features at all"
             )
-        if max(-gain.low, gain.high) <= SLIGHT * abs(alone - self.metric.best):
+        if max(-gain.low, gain.high) <= self._slight:
             return f"Combining makes little difference to {name}: {change}"
         return (
             f"It is unclear whether combining helps {name}: {change}, which chance could explain "
@@ -207,7 +213,7 @@ def _add_pairs(cases: list[_Case], learner: Learner, split: Array, n_jobs: int |
 
 
 def _cells(gain: Gain) -> dict[str, Any]:
-    return asdict(gain) | {"verdict": gain.verdict}
+    return {name: getattr(gain, name) for name in GAIN_COLUMNS}
 
 
 def _pairs_table(cases: list[_Case]) -> pd.DataFrame:

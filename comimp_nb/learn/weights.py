@@ -8,7 +8,6 @@ from scipy.optimize import nnls
 from scipy.special import ndtr
 
 from comimp_nb.impute.base import Array
-from comimp_nb.learn.agreement import standard_score
 from comimp_nb.learn.crossval import HeldOut
 from comimp_nb.learn.metrics import residuals
 from comimp_nb.learn.study import Study
@@ -64,7 +63,7 @@ def choose_blend(study: Study, held: HeldOut, allowed: Array | None = None) -> B
         stacked, rows = np.array([p[:, mine] for p in ways.values()]), rows[mine]
         errors = residuals(study.y[rows], stacked)
         people = study.people(rows)
-        prior = _prior(list(ways), standard_score(held.agreement[rows], people))
+        prior = _prior(list(ways), held.agreement.score(s, rows))
         shares = _shares(errors, study.weights[rows], prior, people)
         weights[s] = {way: float(w) for way, w in zip(ways, shares, strict=True) if w}
         mixed.append(np.tensordot(shares, stacked, 1))

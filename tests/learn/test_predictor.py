@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import PoissonRegressor, Ridge
 from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 import comimp_nb as ci
 from comimp_nb.errors import ComImpWarning
@@ -74,6 +76,21 @@ def test_a_small_source_gains(cohort):
     assert np.mean((predictor.predict(test, "a") - y) ** 2) < 0.8 * np.mean((alone - y) ** 2)
     with pytest.raises(ci.ComImpError, match="numbers, not classes"):
         predictor.predict_proba(test, "a")
+
+
+def test_readings_that_all_run_high_in_one_source_do_not_stop_the_gain(cohort):
+    a, b = cohort(40, numeric=True), cohort(600, numeric=True)
+    a[["x0", "x1", "x2"]] += [4, -4, 4]
+    ways = ci.combine({"a": a, "b": b}, target="y").evaluate(KNeighborsRegressor()).ways.loc["a"]
+    assert ways.centred < 0.8 * min(ways.alone, ways.combined)
+
+
+def test_a_tree_gains_from_sums_of_the_columns(cohort):
+    a, b = cohort(60, numeric=True), cohort(300, numeric=True)
+    merged = ci.combine({"a": a, "b": b}, target="y")
+    ways = merged.evaluate(DecisionTreeRegressor(min_samples_leaf=15)).ways
+    assert (ways.summaries < 0.7 * ways.combined).all()
+    assert (ways.pooled < 0.8 * ways.combined).all()
 
 
 @pytest.mark.parametrize("rows", [1, 2, 5])

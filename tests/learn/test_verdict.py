@@ -130,6 +130,29 @@ def test_a_reversed_source_is_named(cohort, logistic, linear):
     pd.testing.assert_frame_equal(found.weights, merged.fit(logistic if linear else None).weights_)
 
 
+def test_a_loss_beside_a_reversed_source_is_worse_though_the_scores_are_noisy(cohort):
+    merged = merge(a=cohort(100), b=cohort(2000, -1).drop(columns="x3"))
+    tables = [merged.evaluate(DecisionTreeClassifier(), seed=seed).table for seed in range(8)]
+    found = pd.concat(tables).loc["a"].query("gain < -0.03 * alone")
+    assert (found.high > 0).any()
+    assert set(found.verdict) == {"worse"}
+
+
+def test_a_few_rows_of_noise_are_not_taken_for_a_reversal(cohort):
+    a = cohort(600)
+    said = [merge(a=a, b=cohort(20, 0)).evaluate(folds=2).sentences["a"] for _ in range(12)]
+    assert not any("opposite" in sentence for sentence in said)
+
+
+def test_a_better_mean_is_no_gain(cohort):
+    """A small source's mean is noisy, so any pooling improves on it when features are useless."""
+    said = [
+        merge(a=cohort(40, 0, numeric=True), b=cohort(400, 0, numeric=True)).evaluate().table
+        for _ in range(30)
+    ]
+    assert "better" not in set(pd.concat(said).verdict)
+
+
 def test_pairs_and_sources_left_out_come_on_request(cohort, alike):
     assert alike.evaluate().pairs is None
     merged = merge(a=cohort(80), b=cohort(400), c=cohort(120, -1))
@@ -239,6 +262,7 @@ def test_folds_run_on_dask_and_report_progress(alike):
         ({"model": StandardScaler()}, "classifier or regressor"),
         ({"model": LogisticRegression(C=-1)}, "failed on the combined table"),
         ({"folds": 1}, "at least 2"),
+        ({"n_jobs": 0}, "number of workers"),
     ],
 )
 def test_bad_options_are_named(alike, options, message):
