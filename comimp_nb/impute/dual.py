@@ -1,11 +1,13 @@
 """The Gaussian model with more columns than rows, held as its completed training rows.
 
 Under the ridge prior a conditional mean is a ridge regression, which needs only rows x rows
-matrices. No columns x columns matrix is ever formed.
+matrices. No columns x columns matrix is ever formed. Products with the table are nearly all of the
+cost, so they are in single precision, and what a fill does not need is worked out on first use.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from comimp_nb.impute.rows import Array, spread
 from comimp_nb.progress import steps
 
 _RIDGES = np.geomspace(1e-3, 10, 13)  # as shares of the kernel's mean eigenvalue
+_LEAST_RIDGE = 1e-4  # likewise; a smaller one would drown in rounding error
 _PROBE_COLUMNS = 300
 _MOST_REGRESSIONS = 30
 _ROUNDS = 3
@@ -24,117 +27,159 @@ _SOLVER_STEPS = 8
 class DualGroup:
     """The model as one group sees it; the methods are those of `PrimalGroup`."""
 
-    training: Array  # centred and complete, shared by all groups
-    centre: Array
+    model: "Dual"
     absent: Array
-    inverse: Array  # of the ridge kernel on this group's columns
-    variance: Array
 
     def complete(self, Z: Array, gaps: Array) -> None:
         rows = gaps.any(axis=1)
-        training, centre = self.training[:, ~self.absent], self.centre[~self.absent]
-        centred = np.where(gaps[rows], 0.0, Z[rows] - centre)
-        _descend(centred, gaps[rows], lambda x: x - (x @ training.T) @ self.inverse @ training)
-        Z[rows] = centred + centre
+        held, centre = self.model.training[:, ~self.absent], self.model.centre[~self.absent]
+        centred = np.where(gaps[rows], 0.0, Z[rows] - centre).astype(np.float32)
+        _descend(centred, gaps[rows], lambda x: x - (x @ held.T) @ self._inverse @ held)
+        Z[gaps] = (centred + centre)[gaps[rows]]
 
     def predict(self, Z: Array) -> Array:
-        similarity = (Z - self.centre[~self.absent]) @ self.training[:, ~self.absent].T
-        return similarity @ self.inverse @ self.training[:, self.absent] + self.centre[self.absent]
+        training, centre = self.model.training, self.model.centre
+        centred = np.subtract(Z, centre[~self.absent], dtype=np.float32)
+        weights = centred @ training[:, ~self.absent].T @ self._inverse
+        return weights @ training[:, self.absent] + centre[self.absent]
 
     def slopes(self, position: int) -> Array:
-        target = self.training[:, np.flatnonzero(self.absent)[position]]
-        return (target @ self.inverse @ self.training)[~self.absent]
+        target = self.model.training[:, np.flatnonzero(self.absent)[position]]
+        return (target @ self._inverse @ self.model.training)[~self.absent]
 
     def variances(self, gaps: Array) -> tuple[Array, Array]:
-        absent = np.zeros((len(gaps), 1)) + self.variance[self.absent]
-        return gaps * self.variance[~self.absent], absent
+        absent = np.zeros((len(gaps), 1)) + self._variance[self.absent]
+        return gaps * self._variance[~self.absent], absent
 
     def noise(self, gaps: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         """Errors drawn cell by cell: so few rows cannot tell how they move together."""
         held, absent = (np.sqrt(v) * rng.standard_normal(v.shape) for v in self.variances(gaps))
         return held, absent
 
+    @cached_property
+    def _inverse(self) -> Array:
+        held = self.model.training[:, ~self.absent]
+        return _inverse(held @ held.T, self.model.ridge_without(self.absent))
+
+    @cached_property
+    def _variance(self) -> Array:
+        return self.model.variance_without(self.absent)
+
 
 class Dual:
     """Fitted on standardised rows, which it keeps."""
 
     def __init__(self, Z: Array, absent: Array, ridge: float | None) -> None:
-        gaps = np.isnan(Z)
-        members = [np.arange(len(Z))[rows] for _, rows in split(gaps, absent)]
-        lacking = np.array([gaps[rows].all(axis=0) for rows in members])
+        self._gaps = gaps = np.isnan(Z, order="F")
+        self._members = [np.arange(len(Z))[rows] for _, rows in split(gaps, absent)]
+        self._lacking = lacking = np.array([gaps[rows].all(axis=0) for rows in self._members])
         self.absent = in_order(lacking)
-        self.training = Z
-        np.copyto(Z, 0.0, where=gaps)
         self._fixed_ridge = ridge
-        self._fitted: dict[bytes, tuple[float, Array]] = {}
+        self._ridges: dict[bytes, float] = {}  # of the groups that are filled block by block
+        Z = Z.astype(np.float32, order="F")
+        np.copyto(Z, 0.0, where=gaps)
 
         # Many sources cut the columns into so many blocks that their gaps are as good as scattered.
         regressions = sum(len(alike_columns(lacking[:, row])) for row in lacking if row.any())
-        by_block = regressions <= _MOST_REGRESSIONS
-        scattered = gaps.copy()
-        for rows, columns in zip(members, lacking, strict=True):
-            scattered[rows] &= ~(columns & by_block)
-        self.ridge, self.variance = self._learn_scattered(gaps, scattered)
-        if by_block:
-            numbers = steps(range(len(members)), "Learning absent columns")
-            predictions = [self._regress(number, members, lacking) for number in numbers]
-            for rows, columns, values in zip(members, lacking, predictions, strict=True):
-                Z[np.ix_(rows, columns)] = values
-        self.centre = Z.mean(axis=0)
-        Z -= self.centre
+        self._in_block = np.zeros_like(gaps)
+        if regressions <= _MOST_REGRESSIONS:
+            for rows, columns in zip(self._members, lacking, strict=True):
+                self._in_block[rows] = columns
+        self._learn_scattered(Z)
+        if self._in_block.any():
+            numbers = steps(range(len(lacking)), "Learning absent columns")
+            for cells, values in [fill for n in numbers for fill in self._block_fills(Z, n)]:
+                Z[cells] = values
+        self.centre = Z.mean(axis=0, dtype=float)
+        Z -= self.centre.astype(np.float32)
+        self.training = Z
+
+    @cached_property
+    def ridge(self) -> float:
+        """The ridge for scattered gaps."""
+        Z = self._without_blocks()
+        return self._scattered_ridge(Z, _kernel(Z))
 
     def group(self, absent: Array) -> DualGroup:
         """The model for rows that lack the `absent` columns."""
-        ridge, variance = self._fitted.get(absent.tobytes(), (self.ridge, self.variance))
-        held = self.training[:, ~absent]
-        inverse = np.linalg.inv(held @ held.T + ridge * np.eye(len(held)))
-        return DualGroup(self.training, self.centre, absent, inverse, variance)
+        return DualGroup(self, absent)
 
-    def _learn_scattered(self, gaps: Array, scattered: Array) -> tuple[float, Array]:
-        """Predict each column's gaps from the rows that have it, and measure the error."""
-        Z = self.training
-        columns = scattered.any(axis=0)
-        # Columns that judge the ridge stay out of the kernel, or they would predict themselves.
-        probes = spread(Z.shape[1], min(_PROBE_COLUMNS, Z.shape[1] // 10))
-        for remaining in range(_ROUNDS if columns.any() else 0, -1, -1):
-            kernel, tests = _kernel(Z), Z[:, probes]
-            if remaining > 1 or not columns.any():  # later, the fills would flatter a small ridge
-                ridge, _ = _ridge_inverse(kernel - tests @ tests.T, tests, self._fixed_ridge)
-            inverse = np.linalg.inv(kernel + ridge * np.eye(len(Z)))
-            if remaining:
-                completed = np.where(gaps[:, columns], 0.0, Z[:, columns]).T
-                _descend(completed, gaps[:, columns].T, inverse.__rmatmul__)
-                Z[:, columns] = np.where(scattered[:, columns], completed.T, Z[:, columns])
+    def ridge_without(self, absent: Array) -> float:
+        """The ridge for rows that lack the `absent` columns."""
+        return self._ridges.get(absent.tobytes()) or self.ridge
+
+    def variance_without(self, absent: Array) -> Array:
+        """Each column's mean squared leave-one-out error in such rows."""
+        if absent.tobytes() not in self._ridges:
+            return self._scattered_variance
+        Z, ridge = self._without_blocks(), self.ridge_without(absent)
+        kernel = self._shared_kernel(Z, absent)
+        variance = np.where(absent, 1.0, self._scattered_variance)
+        for donors, columns in self._blocks(absent):
+            inverse = _inverse(kernel[donors][:, donors], ridge)
+            errors = inverse @ Z[:, columns][donors] / np.diag(inverse)[:, None]
+            variance[columns] = (errors**2).mean(axis=0)
+        return variance
+
+    @cached_property
+    def _scattered_variance(self) -> Array:
+        Z = self._without_blocks().astype(float)
+        inverse = _inverse(_kernel(Z), self.ridge)
         errors = inverse @ Z
         # Sherman-Morrison takes each column out of the kernel that predicts it.
         errors /= np.diag(inverse)[:, None] * (1 - np.einsum("ij,ij->j", errors, Z)) + errors**2
-        np.copyto(errors, 0.0, where=gaps)
-        seen = len(Z) - gaps.sum(axis=0)
-        return ridge, (np.einsum("ij,ij->j", errors, errors) + 1) / (seen + 1)
+        np.copyto(errors, 0.0, where=self._gaps)
+        seen = len(Z) - self._gaps.sum(axis=0)
+        return (np.einsum("ij,ij->j", errors, errors) + 1) / (seen + 1)
 
-    def _regress(self, number: int, members: list[Array], lacking: Array) -> Array:
+    def _without_blocks(self) -> Array:
+        """The training rows as they were before their absent columns were filled."""
+        return np.where(self._in_block, 0, self.training + self.centre.astype(np.float32))
+
+    def _learn_scattered(self, Z: Array) -> None:
+        """Predict each column's scattered gaps from the rows that have it."""
+        scattered = self._gaps & ~self._in_block
+        columns = scattered.any(axis=0)
+        if not columns.any():
+            return
+        gaps, scattered = self._gaps[:, columns], scattered[:, columns]
+        for number in steps(range(_ROUNDS), "Learning scattered gaps"):
+            kernel = _kernel(Z)
+            if number < 2:  # later, the fills would flatter a small ridge
+                self.ridge = self._scattered_ridge(Z, kernel)
+            completed = np.where(gaps, 0, Z[:, columns])
+            _descend(completed.T, gaps.T, _inverse(kernel, self.ridge).__rmatmul__)
+            Z[:, columns] = np.where(scattered, completed, Z[:, columns])
+
+    def _scattered_ridge(self, Z: Array, kernel: Array) -> float:
+        # Columns that judge the ridge stay out of the kernel, or they would predict themselves.
+        tests = Z[:, spread(Z.shape[1], min(_PROBE_COLUMNS, Z.shape[1] // 10))]
+        return self._fixed_ridge or _best_ridge(kernel - tests @ tests.T, tests)
+
+    def _block_fills(self, Z: Array, number: int) -> Iterator[tuple[tuple[Array, ...], Array]]:
         """One group's absent columns, each regressed on its own columns in the rows with both."""
-        Z, absent = self.training, lacking[number]
-        values = np.zeros((len(members[number]), absent.sum()))
-        if not absent.any():
-            return values
-        kernel = _kernel(Z[:, ~absent & ((~lacking).sum(axis=0) > 1)])
-        ridge, variance = self.ridge, np.where(absent, 1.0, self.variance)
-        for block in sorted(alike_columns(~lacking[:, absent]), key=len):
-            columns = np.flatnonzero(absent)[block]
-            holders = np.flatnonzero(~lacking[:, columns[0]])
-            if not len(holders):
-                continue
-            donors = np.concatenate([members[holder] for holder in holders])
-            targets = Z[np.ix_(donors, columns)]
-            probes = targets[:, spread(len(columns), _PROBE_COLUMNS)]
-            ridge, inverse = _ridge_inverse(kernel[donors][:, donors], probes, self._fixed_ridge)
-            weights = inverse @ targets
-            values[:, block] = kernel[members[number]][:, donors] @ weights
-            weights /= np.diag(inverse)[:, None]
-            variance[columns] = np.einsum("ij,ij->j", weights, weights) / len(donors)
-        self._fitted[absent.tobytes()] = ridge, variance
-        return values
+        rows, absent = self._members[number], self._lacking[number]
+        if not (blocks := self._blocks(absent)):
+            return
+        kernel = self._shared_kernel(Z, absent)
+        donors, columns = max(blocks, key=lambda block: len(block[1]))
+        tests = Z[:, columns[spread(len(columns), _PROBE_COLUMNS)]][donors]
+        ridge = self._fixed_ridge or _best_ridge(kernel[donors][:, donors], tests)
+        self._ridges[absent.tobytes()] = ridge
+        for donors, columns in blocks:
+            similar = kernel[donors]
+            weights = np.linalg.solve(_with_ridge(similar[:, donors], ridge), similar[:, rows])
+            yield np.ix_(rows, columns), weights.T.astype(np.float32) @ Z[:, columns][donors]
+
+    def _blocks(self, absent: Array) -> list[tuple[Array, Array]]:
+        """The rows and columns of each set of `absent` columns that the same groups hold."""
+        columns = np.flatnonzero(absent & ~self._lacking.all(axis=0))
+        blocks = [columns[block] for block in alike_columns(self._lacking[:, columns])]
+        return [(np.flatnonzero(~self._in_block[:, b[0]]), b) for b in blocks if len(b)]
+
+    def _shared_kernel(self, Z: Array, absent: Array) -> Array:
+        """The kernel on the columns that one group shares with any other."""
+        return _kernel(Z[:, ~absent & ((~self._lacking).sum(axis=0) > 1)])
 
 
 def _kernel(Z: Array) -> Array:
@@ -142,9 +187,20 @@ def _kernel(Z: Array) -> Array:
     return Z @ Z.T + max(Z.shape[1], 1)
 
 
-def _ridge_inverse(kernel: Array, targets: Array, ridge: float | None) -> tuple[float, Array]:
-    """The ridge with the least leave-one-out error, and the inverse of the kernel under it."""
-    level = np.trace(kernel) / len(kernel) / 2
+def _level(kernel: Array) -> float:
+    return float(np.trace(kernel)) / len(kernel) / 2
+
+
+def _with_ridge(kernel: Array, ridge: float) -> Array:
+    return kernel + max(ridge, _LEAST_RIDGE * _level(kernel)) * np.eye(len(kernel))
+
+
+def _inverse(kernel: Array, ridge: float) -> Array:
+    return np.linalg.inv(_with_ridge(kernel, ridge)).astype(kernel.dtype)
+
+
+def _best_ridge(kernel: Array, targets: Array) -> float:
+    """The ridge with the least leave-one-out error."""
     values, vectors = np.linalg.eigh(kernel)
     rotated, squares = vectors.T @ targets, vectors**2
 
@@ -152,8 +208,7 @@ def _ridge_inverse(kernel: Array, targets: Array, ridge: float | None) -> tuple[
         scale = 1 / (values + ridge)
         return float((((vectors * scale) @ rotated / (squares @ scale)[:, None]) ** 2).sum())
 
-    ridge = ridge or float(min(level * _RIDGES, key=error))
-    return ridge, (vectors / (values + ridge)) @ vectors.T
+    return min((_level(kernel) * _RIDGES).tolist(), key=error)
 
 
 def _descend(Z: Array, gaps: Array, times_precision: Callable[[Array], Array]) -> None:
@@ -161,7 +216,7 @@ def _descend(Z: Array, gaps: Array, times_precision: Callable[[Array], Array]) -
 
     The number of steps is fixed, so that a row's result does not depend on its neighbours.
     """
-    tiny = np.finfo(float).tiny
+    tiny = np.finfo(Z.dtype).tiny
     residual = -times_precision(Z) * gaps
     direction = residual.copy()
     size = np.einsum("ij,ij->i", residual, residual)

@@ -69,10 +69,13 @@ class GaussianImputer(BaseImputer):
             else Dual(standardised.whole(), absent, ridge)
         )
         self._refine(standardised, ridge)
-        self.ridge_ = self.model_.ridge
         self.groups_: list[PrimalGroup | DualGroup] = [
             self.model_.group(lacking) for lacking in self.model_.absent
         ]
+
+    @property
+    def ridge_(self) -> float:
+        return self.model_.ridge
 
     def fill(self, X: Array) -> None:
         for_blocks(self._fill_block, X)
