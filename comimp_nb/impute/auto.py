@@ -51,7 +51,7 @@ class AutoImputer(GaussianImputer):
 
     A correction learns only from columns that both the donor and the recipient rows hold, and is
     kept for a column only as far as leave-one-out error says that it helps. The fitted imputer
-    keeps up to 500 training rows per correction. On a small table, where one outlier can bend a
+    keeps up to 400 training rows per correction. On a small table, where one outlier can bend a
     line, far-out rows count less in the correlations. With more columns than rows it adds nothing.
 
     Parameters
@@ -138,7 +138,7 @@ class AutoImputer(GaussianImputer):
             positions = np.flatnonzero(absent[job.recipient]).searchsorted(job.targets)
         seen = ~gaps[:, targets]
         kernel = Kernel.fit(inputs, slopes[:-1], effort)
-        weights, left = regress(kernel(inputs), missed * seen)
+        weights, left = regress(kernel.table(inputs), missed * seen)
         return _Correction(
             ours.searchsorted(job.inputs),
             positions,
@@ -173,7 +173,7 @@ class AutoImputer(GaussianImputer):
 def _effort(shape: tuple[int, int], jobs: int) -> Effort:
     """Small tables can afford the best kernel. On large ones, landmarks set the cost of filling."""
     if shape[0] * shape[1] <= _SMALL and jobs <= 24:
-        return Effort(landmarks=500 if jobs <= 8 else 250, donors=2000, sharp=True)
+        return Effort(landmarks=400 if jobs <= 8 else 250, donors=2000, sharp=True)
     if shape[0] >= 50_000:
         return Effort(landmarks=256 if jobs <= 24 else 128, donors=4000, dtype=np.float32)
     return Effort(landmarks=256 if jobs <= 8 else 128, donors=2000)

@@ -1,18 +1,21 @@
 """Kernel ridge regression on a few landmark rows, shrunk by its leave-one-out error."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import blas, lapack
 from scipy.spatial.distance import cdist
 
 from comimp_nb.impute.rows import Array
 
-_PENALTIES = np.array([0.02, 0.1, 0.5, 2.5])
-_WHITENED = 0.25  # the weights of the two extra views of the inputs
+_PENALTIES = (0.025, 0.18, 1.3)
+_JITTER = 1e-3
+_WHITENED = 0.15  # the weights of the two extra views of the inputs
 _PREDICTED = 0.3
 _MOST_STRETCH = 1.3
-_CHUNK_CELLS = 2**17
+_CHUNK_CELLS = 2**17  # of one product
+_SHARP_CHUNK_CELLS = 2**14  # distances are no quicker in bulk
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,9 @@ class Kernel:
         def spread(view: Array) -> Array:
             return np.sqrt(np.abs(((covariance @ view) * view).sum(axis=0))) + 1e-9
 
-        plain = np.eye(len(whiten))
+        # Inputs that matter to the line count more; the others may still matter to a curve.
+        matter = np.linalg.norm(slopes / spread(slopes), axis=1) + 1e-9
+        plain = np.diag(np.sqrt((2 * matter / matter.mean() + 1) / 3))
         balance = spread(plain).sum() / spread(slopes).sum()
         view = np.hstack([plain, _WHITENED * whiten, _PREDICTED * balance * slopes])
         chosen = inputs[evenly(len(inputs), effort.landmarks)]
@@ -65,16 +70,28 @@ class Kernel:
     def __call__(self, Z: Array) -> Array:
         points = _tamed(Z.astype(self.view.dtype, copy=False)) @ self.view
         if self.sharp:
-            return np.exp(-cdist(points, self.landmarks, "cityblock"))
+            apart = cdist(points, self.landmarks, "cityblock")
+            return np.exp(np.negative(apart, out=apart), out=apart)
         squares = np.einsum("ij,ij->i", points, points)[:, None]
         apart = np.hstack([points, squares, np.ones_like(squares)]) @ self.landmarks
         return np.reciprocal(apart, out=apart)  # 1 / (1 + squared distance)
 
     def predict(self, Z: Array, weights: Array) -> Array:
-        """Similarities times `weights`, in chunks that stay in the cache."""
-        size = max(_CHUNK_CELLS // len(weights), 1)
+        """Similarities times `weights`."""
         weights = weights.astype(self.view.dtype, copy=False)
-        return np.vstack([self(Z[at : at + size]) @ weights for at in range(0, len(Z), size)])
+        return np.vstack([self(chunk) @ weights for chunk in self._chunks(Z)])
+
+    def table(self, Z: Array) -> Array:
+        """All the similarities, in the single precision that `regress` works in."""
+        return np.vstack([self(chunk).astype(np.float32) for chunk in self._chunks(Z)])
+
+    def _chunks(self, Z: Array) -> Iterator[Array]:
+        """A few rows at a time, so that their similarities stay in the cache."""
+        if self.sharp:
+            size = _SHARP_CHUNK_CELLS // len(self.landmarks)
+        else:
+            size = _CHUNK_CELLS // self.landmarks.shape[1]
+        return (Z[start : start + size] for start in range(0, len(Z), size))
 
 
 def regress(similarity: Array, Y: Array) -> tuple[Array, Array]:
@@ -82,31 +99,44 @@ def regress(similarity: Array, Y: Array) -> tuple[Array, Array]:
 
     A column that the kernel cannot predict gets weights of zero.
     """
-    rows, landmarks = similarity.shape
-    similarity = similarity.astype(float, copy=False)
-    if rows == landmarks:
-        values, basis = np.linalg.eigh(similarity)
-        values = np.maximum(values, 1e-8)
-        to_weights = basis / values
-    else:  # Nystrom's approximation, rotated so that its features are orthonormal too
-        inner = similarity[evenly(rows, landmarks)] + 1e-3 * np.eye(landmarks)
-        root = solve_triangular(cholesky(inner), np.eye(landmarks))
-        values, vectors = np.linalg.eigh(root.T @ (similarity.T @ similarity) @ root)
-        values = np.maximum(values, 1e-8)
-        to_weights = root @ vectors / np.sqrt(values)
-        basis = similarity @ to_weights
-
-    shrink = values / (values + _PENALTIES[:, None])
-    fitted = shrink[:, :, None] * (basis.T @ Y)
-    leverage = (shrink @ (basis**2).T)[:, :, None]
-    left_out = Y - (Y - basis @ fitted) / (1 - leverage)
+    fit = _exact if similarity.shape[0] == similarity.shape[1] else _nystrom
+    weights, errors = map(np.array, zip(*fit(similarity, Y.astype(np.float32)), strict=True))
+    left_out = Y - errors
     agreement = (left_out * Y).sum(axis=1)
     size = (left_out**2).sum(axis=1) + 1e-12
     stretch = np.clip(agreement / size, 0, _MOST_STRETCH)
     gain = stretch * (2 * agreement - stretch * size) / ((Y**2).sum(axis=0) + 1e-12)
     best, columns = gain.argmax(axis=0), np.arange(Y.shape[1])
-    weights = to_weights @ fitted[best, :, columns].T * stretch[best, columns]
-    return weights, 1 - gain[best, columns]
+    return weights[best, :, columns].T * stretch[best, columns], 1 - gain[best, columns]
+
+
+def _exact(similarity: Array, Y: Array) -> Iterator[tuple[Array, Array]]:
+    """Each penalty's weights and leave-one-out errors, when every row is a landmark."""
+    for penalty in _PENALTIES:
+        root = _inverse_root(similarity, penalty)
+        weights = root.T @ (root @ Y)
+        yield weights, weights / np.einsum("ij,ij->j", root, root)[:, None]
+        del root  # before the next is made
+
+
+def _nystrom(similarity: Array, Y: Array) -> Iterator[tuple[Array, Array]]:
+    """The same by Nystrom's approximation: ridge regression on whitened similarities."""
+    whiten = _inverse_root(similarity[evenly(*similarity.shape)], _JITTER)
+    features = blas.strmm(1.0, whiten, similarity.T, lower=True)
+    gram = features @ features.T
+    for penalty in _PENALTIES:
+        root = _inverse_root(gram, penalty)
+        basis = blas.strmm(1.0, root, features, lower=True)
+        along, leverage = basis @ Y, np.einsum("ij,ij->j", basis, basis)[:, None]
+        yield whiten.T @ (root.T @ along), (Y - basis.T @ along) / (1 - leverage)
+
+
+def _inverse_root(matrix: Array, ridge: float) -> Array:
+    """The lower triangle W for which W'W is the inverse of `matrix` plus a ridge."""
+    work = matrix.copy().T
+    work[np.diag_indices(len(work))] += ridge
+    lower, _ = lapack.spotrf(work, lower=True, overwrite_a=True)
+    return lapack.strtri(lower, lower=True, overwrite_c=True)[0]
 
 
 def evenly(count: int, most: int) -> Array:
