@@ -24,8 +24,9 @@ class Domain:
 
     @classmethod
     def fit(cls, rows: Rows, whole: Array) -> Self:
-        sample = _smallest(rows.spaced(_SAMPLE_ROWS))
-        candidates = np.flatnonzero(_are_codes(sample))
+        sample = rows.spaced(_SAMPLE_ROWS)
+        candidates = np.flatnonzero(_are_whole(sample))
+        candidates = candidates[_are_codes(_smallest(sample[:, candidates]))]
         low, high, seen, codes = rows.fold(partial(_summary, candidates), _joined)
         distinct = (~np.isnan(codes)).sum(axis=0)
         coded = _are_codes(codes) & (distinct > 0) & (seen >= 1.5 * distinct)
@@ -33,8 +34,8 @@ class Domain:
 
     def enforce(self, values: Array, gaps: Array) -> None:
         """Move each fill to the nearest value that is allowed."""
-        np.fmax(values, self.low, out=values, where=gaps)
-        np.fmin(values, self.high, out=values, where=gaps)
+        for bound, beyond in ((self.low, np.less), (self.high, np.greater)):
+            np.copyto(values, bound, where=beyond(values, bound) & gaps)
         if len(self.coded):
             rows, slots = gaps[:, self.coded].nonzero()
             fills = values[rows, self.coded[slots]].round(9)
@@ -74,5 +75,8 @@ def _smallest(values: Array) -> Array:
 
 
 def _are_codes(smallest: Array) -> Array:
-    fractional = np.nan_to_num(smallest % 1) != 0
-    return np.isnan(smallest[-1]) & ~fractional.any(axis=0)
+    return np.isnan(smallest[-1]) & _are_whole(smallest)
+
+
+def _are_whole(values: Array) -> Array:
+    return ~np.any(values > np.floor(values), axis=0)

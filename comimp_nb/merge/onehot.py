@@ -19,9 +19,9 @@ def one_hot(values: Array, levels: Array) -> Array:
         return values
     expanded = values[:, owners(levels)]
     for column, span in _spans(levels):
-        codes = values[:, column, None]
-        expanded[:, span] = codes == np.arange(levels[column])
-        np.copyto(expanded[:, span], np.nan, where=np.isnan(codes))
+        codes = np.ascontiguousarray(values[:, column])
+        # Adding `0 * codes` hands the gaps on.
+        np.add(codes == np.arange(levels[column])[:, None], 0 * codes, out=expanded[:, span].T)
     return expanded
 
 
