@@ -106,7 +106,9 @@ def standardised(X: Array, owner: Array | None = None) -> tuple[Array, Array, Ar
     standard -= mean
     standard[gaps] = 0
     variance = np.einsum("ij,ij->j", standard, standard) / count
-    flat = np.sqrt(variance) <= 16 * np.finfo(X.dtype).eps * np.abs(mean)
+    # The mean's own rounding error would pass for spread in a constant column.
+    error = standard.sum(axis=0) / count
+    flat = variance - error**2 <= (16 * np.finfo(X.dtype).eps * mean) ** 2
     variance[flat] = 0
     standard[:, flat] = 0
     if owner is not None:
