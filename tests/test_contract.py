@@ -142,5 +142,6 @@ def test_every_name_beats_the_mean_whatever_the_units(name):
     ids=repr,
 )
 def test_an_impossible_setting_is_named(imputer):
-    with pytest.raises(ci.ComImpError, match="must be"):
-        imputer.fit(stacked()[0])
+    for estimator in (imputer, ci.ComImp(imputer)):
+        with pytest.raises(ci.ComImpError, match="must be"):
+            estimator.fit_transform(stacked()[0])

@@ -62,4 +62,7 @@ def make_imputer(imputer: Any, seed: Any = 0) -> BaseImputer:
         if name.endswith("random_state") and value is None
     ]
     made.set_params(**dict.fromkeys(unseeded, seed))
-    return made if isinstance(made, BaseImputer) else ForeignImputer(made)
+    if not isinstance(made, BaseImputer):
+        return ForeignImputer(made)
+    made.check()
+    return made

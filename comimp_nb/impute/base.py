@@ -27,6 +27,7 @@ class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn from the observed cells of `X`. `y` is ignored."""
+        self.check()
         self.learn(self._checked(X, reset=True))
         return self
 
@@ -36,6 +37,9 @@ class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         filled = self._checked(X, copy=True)
         self.fill(filled)
         return filled
+
+    def check(self) -> None:
+        """Refuse impossible settings. `learn` and `seconds` trust them."""
 
     @abstractmethod
     def learn(self, X: Array) -> None:
@@ -49,8 +53,13 @@ class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
     def fill(self, X: Array) -> None:
         """Fill the gaps of a float array in place. A column that was empty in training gets 0."""
 
-    def seconds(self, rows: int, columns: int, gappy_columns: int) -> float:
-        """A rough time to learn and fill, so that a very long run is announced first."""
+    def seconds(
+        self, rows: int, columns: int, gappy_columns: int, patterns: int | None = None
+    ) -> float:
+        """A rough time to learn and fill, so that a very long run is announced first.
+
+        `patterns` counts the gappy columns that differ in their gaps; by default all do.
+        """
         return 0.0
 
     def _checked(self, X: ArrayLike, reset: bool = False, copy: bool = False) -> Array:
@@ -96,7 +105,10 @@ def _block_moments(X: Array) -> Sums:
     mean = centred.sum(axis=0) / np.maximum(count, 1)
     centred -= mean
     np.copyto(centred, 0.0, where=gaps)
-    return count, mean, np.einsum("ij,ij->j", centred, centred)
+    # The mean's own rounding error would pass for spread in a constant column.
+    error = centred.sum(axis=0) / np.maximum(count, 1)
+    squares = np.einsum("ij,ij->j", centred, centred) - count * error**2
+    return count, mean + error, np.maximum(squares, 0)
 
 
 def _join_moments(left: Sums, right: Sums) -> Sums:

@@ -3,16 +3,18 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.ensemble import ExtraTreesRegressor
 
-from comimp_nb.impute.chained import ChainedImputer
+from comimp_nb.impute.base import Array
+from comimp_nb.impute.chained import ChainedImputer, Regression
 from comimp_nb.impute.settings import check_settings
 
 LEAF_ROWS = 3
 # Every forest of every round is kept for new rows, so on tall tables the leaves grow.
 MOST_LEAVES = 500
 MOST_CANDIDATES = 50
+# Past this many gappy columns, those with the same gaps begin to share their trees.
+MOST_FORESTS = 30
 
 
 class ForestImputer(ChainedImputer):
@@ -38,6 +40,8 @@ class ForestImputer(ChainedImputer):
         Seeds the sample and the trees.
     """
 
+    _most_outputs = 8
+
     def __init__(
         self,
         n_estimators: int = 30,
@@ -54,21 +58,29 @@ class ForestImputer(ChainedImputer):
         self.max_rows = max_rows
         self.random_state = random_state
 
-    def seconds(self, rows: int, columns: int, gappy_columns: int) -> float:
-        tree = 4e-4 + 5e-8 * min(rows, self.max_rows) * _candidates(columns) + 3e-8 * rows
-        return self._fits(columns, gappy_columns) * self.n_estimators * tree
-
-    def _regressor(self, rows: int, rng: np.random.RandomState) -> BaseEstimator:
+    def check(self) -> None:
+        super().check()
         check_settings(self, counts=["n_estimators"])
-        return ExtraTreesRegressor(
-            self.n_estimators,
-            max_features=_candidates(int(self.varies_.sum())),
-            min_samples_leaf=max(LEAF_ROWS, rows // MOST_LEAVES),
-            random_state=rng.randint(2**31 - 1),
-        )
 
-    def _model_bytes(self, rows: int) -> float:
-        return self.n_estimators * (2_000 + 100 * min(rows / LEAF_ROWS, MOST_LEAVES))
+    def _regression(self, X: Array, Y: Array, seed: int) -> Regression:
+        forest = ExtraTreesRegressor(
+            self.n_estimators,
+            max_features=min(_candidates(len(self.mean_)), X.shape[1]),
+            min_samples_leaf=max(LEAF_ROWS, len(X) // MOST_LEAVES),
+            random_state=seed,
+        )
+        return forest.fit(X, Y if Y.shape[1] > 1 else Y[:, 0])
+
+    def _most_targets(self, gappy_columns: int) -> int:
+        return max(-(-gappy_columns // MOST_FORESTS), 1)
+
+    def _model_seconds(self, rows: int, predictors: int, outputs: int) -> float:
+        splits = min(rows, self.max_rows) * _candidates(predictors) * (5e-8 + 4e-9 * outputs)
+        return self.n_estimators * (7e-4 + splits + 3e-8 * rows)
+
+    def _model_bytes(self, rows: int, predictors: int, outputs: int) -> float:
+        leaves = min(rows / LEAF_ROWS, MOST_LEAVES)
+        return self.n_estimators * (2_000 + leaves * (90 + 10 * outputs))
 
 
 def _candidates(columns: int) -> int:

@@ -21,6 +21,8 @@ DECAY = 3.0
 LEARNING_RATE = 0.003
 MOST_GROUPS = 50
 WIDTHS = (32, 128)
+# Past this many columns the layers narrow and the batches shrink, as far as a quarter.
+WIDE = 1000
 
 
 class GainImputer(StandardisedImputer):
@@ -31,7 +33,7 @@ class GainImputer(StandardisedImputer):
     Parameters
     ----------
     n_steps : int, default=600
-        Training steps, each on 128 rows.
+        Training steps, each on 128 rows, or as few as 32 of a table of over 1,000 columns.
     alpha : float, default=100.0
         The weight of the reconstruction error beside the adversarial loss.
     hint_rate : float, default=0.9
@@ -61,30 +63,39 @@ class GainImputer(StandardisedImputer):
         self.max_rows = max_rows
         self.random_state = random_state
 
-    def seconds(self, rows: int, columns: int, gappy_columns: int) -> float:
-        weights = columns * float(np.clip(columns, *WIDTHS))
-        return self.n_steps * (6e-4 + 1e-7 * weights) + 3e-10 * rows * weights
+    def check(self) -> None:
+        super().check()
+        check_settings(self, counts=["n_steps"], not_negative=["alpha", "hint_rate", "hide"])
+
+    def seconds(
+        self, rows: int, columns: int, gappy_columns: int, patterns: int | None = None
+    ) -> float:
+        weights, batch = columns * _width(columns), _narrowed(BATCH, columns)
+        step = 6e-4 + 2e-8 * weights + batch * (3e-8 * columns + 4e-10 * weights)
+        return self.n_steps * step + 3e-10 * rows * weights
 
     def _learn_standard(self, X: Array, rng: np.random.RandomState) -> None:
-        check_settings(self, counts=["n_steps"], not_negative=["alpha", "hint_rate", "hide"])
         if not X.size:
             return
         draw = np.random.default_rng(rng.randint(2**31 - 1))
         values, observed = np.nan_to_num(X).astype(np.float32), ~np.isnan(X)
         generator, discriminator = Network(X.shape[1], draw), Network(X.shape[1], draw)
-        improve_generator, improve_discriminator = Adam(generator), Adam(discriminator)
-        # Every input weight moves by about the rate, so a wide layer needs a lower one.
-        first_rate = LEARNING_RATE * min(1.0, (100 / X.shape[1]) ** 0.5)
+        # With fewer rows than columns, the networks would otherwise learn the rows by heart.
+        decay = DECAY * float(np.clip(X.shape[1] / len(X), 1, 3))
+        improve_generator, improve_discriminator = (
+            Adam(generator, decay),
+            Adam(discriminator, decay),
+        )
         for step in progress.steps(range(self.n_steps), "GAIN"):
-            rows = draw.integers(len(X), size=BATCH)
+            rows = draw.integers(len(X), size=_narrowed(BATCH, X.shape[1]))
             x, seen = values[rows], observed[rows]
             noise, hiding, hinting = draw.random((3, *x.shape), dtype=np.float32)
-            shown = seen & (hiding >= 2 * self.hide * draw.random((BATCH, 1)))
+            shown = seen & (hiding >= 2 * self.hide * draw.random((len(x), 1)))
             hint = np.where(hinting < self.hint_rate, shown, np.float32(0.5))
             slopes = gradients(
                 generator, discriminator, x, seen, shown, hint, NOISE * noise, self.alpha
             )
-            rate = first_rate * (1 - step / self.n_steps)
+            rate = LEARNING_RATE * (1 - step / self.n_steps)
             improve_generator(slopes[0], rate)
             improve_discriminator(slopes[1], rate)
         self.generator_ = generator
@@ -102,11 +113,19 @@ class GainImputer(StandardisedImputer):
         return total / weight
 
 
+def _narrowed(size: int, columns: int) -> int:
+    return round(size / np.clip(columns / WIDE, 1, 4))
+
+
+def _width(columns: int) -> int:
+    return _narrowed(int(np.clip(columns, *WIDTHS)), columns)
+
+
 class Network:
     """Two rectified layers and a linear one, from a row and a mask to a value per column."""
 
     def __init__(self, columns: int, rng: np.random.Generator) -> None:
-        width = int(np.clip(columns, *WIDTHS))
+        width = _width(columns)
         shapes = list(pairwise([2 * columns, width, width, columns]))
         self.weights = [
             rng.standard_normal(shape, dtype=np.float32) * shape[0] ** -0.5 for shape in shapes
@@ -165,18 +184,21 @@ def gradients(
 class Adam:
     """The Adam optimiser (Kingma and Ba 2015) for one network."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, decay: float) -> None:
+        self.decay = decay
         self.parameters = network.weights + network.biases
         self.moments = [np.zeros((2, *p.shape), dtype=np.float32) for p in self.parameters]
         self.count = 0
+        # Every input weight moves by about the rate, so a wide first layer needs a lower one.
+        self.paces = [min(1.0, 200 / len(network.weights[0]))] + [1.0] * len(self.parameters[1:])
 
     def __call__(self, gradient: list[Array], rate: float) -> None:
         self.count += 1
         rate *= (1 - 0.999**self.count) ** 0.5 / (1 - 0.9**self.count)
-        for parameter, slope, (mean, square) in zip(
-            self.parameters, gradient, self.moments, strict=True
+        for parameter, pace, slope, (mean, square) in zip(
+            self.parameters, self.paces, gradient, self.moments, strict=True
         ):
             mean += 0.1 * (slope - mean)
             square += 0.001 * (slope * slope - square)
-            parameter *= 1 - rate * DECAY
-            parameter -= rate * mean / (np.sqrt(square) + 1e-8)
+            parameter *= 1 - rate * self.decay
+            parameter -= pace * rate * mean / (np.sqrt(square) + 1e-8)

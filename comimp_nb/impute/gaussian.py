@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from numbers import Real
 from typing import Literal
 
 import numpy as np
@@ -14,7 +15,7 @@ from comimp_nb.impute.base import BaseImputer, moments
 from comimp_nb.impute.dual import Dual, DualGroup
 from comimp_nb.impute.groups import find_groups, split
 from comimp_nb.impute.primal import Primal, PrimalGroup
-from comimp_nb.impute.rows import Array, ArrayRows, Rows, for_blocks
+from comimp_nb.impute.rows import Array, ArrayRows, Rows, blocks, for_blocks
 
 _ALWAYS_PRIMAL = 150  # columns
 _SAMPLE_ROWS = 8000  # from which the groups are found
@@ -45,12 +46,14 @@ class GaussianImputer(BaseImputer):
     def __init__(self, ridge: float | Literal["auto"] = "auto") -> None:
         self.ridge = ridge
 
+    def check(self) -> None:
+        if self.ridge != "auto" and not (isinstance(self.ridge, Real) and self.ridge > 0):
+            raise ComImpError(f"ridge must be 'auto' or a positive number, not {self.ridge!r}.")
+
     def learn(self, X: Array) -> None:
         self.learn_rows(ArrayRows(X))
 
     def learn_rows(self, rows: Rows) -> None:
-        if self.ridge != "auto" and (isinstance(self.ridge, str) or not self.ridge > 0):
-            raise ComImpError(f"ridge must be 'auto' or a positive number, not {self.ridge!r}.")
         ridge = None if self.ridge == "auto" else float(self.ridge)
         count, width = rows.shape
         side = min(width, max(count, _ALWAYS_PRIMAL))
@@ -80,7 +83,9 @@ class GaussianImputer(BaseImputer):
     def fill(self, X: Array) -> None:
         for_blocks(self._fill_block, X)
 
-    def seconds(self, rows: int, columns: int, gappy_columns: int) -> float:
+    def seconds(
+        self, rows: int, columns: int, gappy_columns: int, patterns: int | None = None
+    ) -> float:
         return 3e-9 * min(rows, columns) ** 3 + 2e-10 * rows * columns * min(rows, columns)
 
     def conditional_sd(self, X: ArrayLike) -> Array:
@@ -96,15 +101,19 @@ class GaussianImputer(BaseImputer):
             variance[_cells(rows, held)], variance[_cells(rows, absent)] = found
         return np.sqrt(np.maximum(variance, 0)) * self.scale_
 
-    def sample(self, X: ArrayLike, rng: np.random.Generator) -> Array:
-        """A copy of `X` whose gaps are drawn from their joint conditional distribution."""
-        missing = np.isnan(self._checked(X))
-        drawn = self.transform(X)
-        for number, rows, held, absent in self._groups(missing):
-            noises = self.groups_[number].noise(missing[rows][:, held], rng)
-            for columns, noise in zip((held, absent), noises, strict=True):
-                drawn[_cells(rows, columns)] += noise * self.scale_[columns]
-        return drawn
+    def draw(self, X: Array, rng: np.random.Generator, widening: Array | float = 1.0) -> None:
+        """Like `fill`, but from the gaps' joint distribution, with its spread times `widening`."""
+        scale = self.scale_ * widening
+        for block in blocks(*X.shape):
+            part = X[block]
+            missing = np.isnan(part)
+            self._fill_block(part)
+            for number, rows, held, absent in self._groups(missing):
+                gaps = missing[rows][:, held]
+                scattered, whole = self.groups_[number].noise(gaps, rng)
+                part[_cells(rows, absent)] += whole * scale[absent]
+                if gaps.any():
+                    part[_cells(rows, held)] += scattered * scale[held]
 
     def coefficients(self, column: int, observed: Array) -> Array:
         """How far `column`'s fill moves, in s.d., per s.d. of each `observed` column (a mask)."""

@@ -45,12 +45,17 @@ class KNNImputer(StandardisedImputer):
         self.max_rows = max_rows
         self.random_state = random_state
 
-    def seconds(self, rows: int, columns: int, gappy_columns: int) -> float:
+    def check(self) -> None:
+        super().check()
+        check_settings(self, counts=["n_neighbors"])
+
+    def seconds(
+        self, rows: int, columns: int, gappy_columns: int, patterns: int | None = None
+    ) -> float:
         pairs = rows * min(rows, self.max_rows)
         return pairs * (3e-8 + 2e-10 * columns + 5e-9 * gappy_columns) + 3e-4 * gappy_columns
 
     def _learn_standard(self, X: Array, rng: np.random.RandomState) -> None:
-        check_settings(self, counts=["n_neighbors"])
         self.stretch_ = 1.0 if self.standardise else self.scale_[self.varies_]
         if X.size:
             self.neighbours_ = impute.KNNImputer(

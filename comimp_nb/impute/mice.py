@@ -1,13 +1,11 @@
 """MICE (van Buuren and Groothuis-Oudshoorn 2011) for point fills, with ridge regressions."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.linear_model import RidgeCV
 
 from comimp_nb.impute.base import Array
-from comimp_nb.impute.chained import ChainedImputer
+from comimp_nb.impute.chained import ChainedImputer, Regression
 
 # Penalties per row, on standardised columns. The floor keeps collinear columns harmless.
 PENALTIES = np.logspace(-1.5, 2, 8)
@@ -31,8 +29,10 @@ class MiceImputer(ChainedImputer):
     max_rows : int, default=20_000
         A taller table is sampled, so that each column is observed about this many times.
     random_state : int, RandomState or None, default=0
-        Seeds that sample.
+        Seeds that sample and the noise.
     """
+
+    _most_outputs = 64
 
     def __init__(
         self,
@@ -48,27 +48,48 @@ class MiceImputer(ChainedImputer):
         self.max_rows = max_rows
         self.random_state = random_state
 
-    def seconds(self, rows: int, columns: int, gappy_columns: int) -> float:
+    def _regression(self, X: Array, Y: Array, seed: int) -> Regression:
+        return _Ridge(X, Y)
+
+    def _most_targets(self, gappy_columns: int) -> int:
+        return max(gappy_columns, 1)  # each target has its own penalty, so sharing costs nothing
+
+    def _model_seconds(self, rows: int, predictors: int, outputs: int) -> float:
         sample = min(rows, self.max_rows)
-        fit = 2e-3 + sample * columns * (3e-8 + 2e-10 * min(sample, columns))
-        return self._fits(columns, gappy_columns) * (fit + 3e-9 * rows * columns)
+        side = min(sample, predictors)
+        fit = sample * predictors * (5e-9 + 1e-10 * side) + 1.5e-10 * side**3
+        return 5e-4 + fit + 3e-10 * sample * side * outputs + 2e-9 * rows * predictors
 
-    def _regressor(self, rows: int, rng: np.random.RandomState) -> BaseEstimator:
-        return _Ridge()
-
-    def _model_bytes(self, rows: int) -> float:
-        return 1_000
+    def _model_bytes(self, rows: int, predictors: int, outputs: int) -> float:
+        return 1_000 + 8 * predictors * outputs
 
 
-class _Ridge(BaseEstimator):
-    """Ridge regression that keeps only its coefficients, and copes with a single row."""
+class _Ridge:
+    """A ridge regression of each column of `Y`, all from one decomposition."""
 
-    def fit(self, X: Array, y: Array) -> Self:
-        self.coef_, self.intercept_ = np.zeros(X.shape[1]), y.mean()
-        if len(y) > 2:
-            ridge = RidgeCV(alphas=PENALTIES * len(y)).fit(X, y)
-            self.coef_, self.intercept_ = ridge.coef_, ridge.intercept_
-        return self
+    def __init__(self, X: Array, Y: Array) -> None:
+        centre, level = X.mean(axis=0), Y.mean(axis=0)
+        self.slopes = np.zeros((X.shape[1], Y.shape[1]))
+        if len(X) > 2:
+            self.slopes = _slopes(X - centre, Y - level)
+        self.intercept = level - centre @ self.slopes
 
     def predict(self, X: Array) -> Array:
-        return X @ self.coef_ + self.intercept_
+        return X @ self.slopes + self.intercept
+
+
+def _slopes(X: Array, Y: Array) -> Array:
+    """For centred columns, under each target's best penalty by leave-one-out error."""
+    rows, tall = len(X), len(X) > X.shape[1]
+    values, vectors = np.linalg.eigh(X.T @ X if tall else X @ X.T)
+    kept = values > 1e-9 * rows
+    values, vectors = values[kept], vectors[:, kept]
+    basis = X @ (vectors / np.sqrt(values)) if tall else vectors
+    along = basis.T @ Y
+    shrink = values / (values + rows * PENALTIES[:, None])
+    stretch = (1 - 1 / rows - shrink @ (basis**2).T) ** -2
+    errors = [
+        w @ (Y - basis @ (s[:, None] * along)) ** 2 for s, w in zip(shrink, stretch, strict=True)
+    ]
+    penalty = rows * PENALTIES[np.argmin(errors, axis=0)]
+    return X.T @ (basis @ (along / (values[:, None] + penalty)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,19 +12,35 @@ from comimp_nb.impute.groups import in_order, split
 from comimp_nb.impute.rows import Array, Rows, Sums
 from comimp_nb.progress import steps
 
-_MOST_ROUNDS = 30
+_MOST_ROUNDS = 8
 _TAIL = 12.0  # degrees of freedom
-_TOLERANCE = 4e-3
-_SECONDS = 0.15  # the nominal cost of the rounds over scattered gaps, beyond the first two
+_TOLERANCE = 1e-2
+_SECONDS = 0.08  # the nominal cost of the rounds over scattered gaps, beyond the first two
 
 
 @dataclass(frozen=True)
 class PrimalGroup:
     """The model as one group sees it. Rows are standardised and hold only its columns."""
 
-    precision: Array  # of its columns and a last column of ones
-    coefficients: Array  # from those to the absent columns
-    residual: Array  # covariance of the absent columns, given its own
+    model: "Primal"
+    held: Array
+    absent: Array
+
+    @cached_property
+    def precision(self) -> Array:
+        """Of its columns and a last column of ones."""
+        return self.model.precision(self.held)
+
+    @cached_property
+    def coefficients(self) -> Array:
+        """From those to the absent columns."""
+        return self.model.regression(self.held, self.absent)[0]
+
+    @cached_property
+    def residual(self) -> Array:
+        """The covariance of the absent columns, given its own."""
+        across = self.model.moments[self.absent]
+        return across[:, self.absent] - across[:, np.append(self.held, -1)] @ self.coefficients
 
     def complete(self, Z: Array, gaps: Array) -> None:
         """Put conditional means in the scattered gaps, which hold zeros."""
@@ -42,19 +58,24 @@ class PrimalGroup:
         """The conditional variances of the held and of the absent columns."""
         held = np.zeros(gaps.shape)
         absent = np.zeros((len(gaps), 1)) + np.diag(self.residual)
-        for rows, columns, root in scattered.roots(gaps, self.precision):
-            held[rows, columns] = (root**2).sum(axis=2)
-            passed_on = root.transpose(0, 2, 1) @ self.coefficients[columns]
-            absent[rows[:, 0]] += (passed_on**2).sum(axis=1)
+        for batch in scattered.batches(gaps):
+            roots = np.ascontiguousarray(batch.roots(self.precision))
+            batch.put(held, (roots**2).sum(axis=1))
+            absent[batch.rows] += ((roots @ self.coefficients[batch.columns]) ** 2).sum(axis=1)
         return held, absent
 
     def noise(self, gaps: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         """A joint draw of the held and the absent columns' errors."""
         held = np.zeros(gaps.shape)
-        for rows, columns, root in scattered.roots(gaps, self.precision):
-            held[rows, columns] = np.einsum("rij,rj->ri", root, rng.standard_normal(columns.shape))
-        own = rng.standard_normal((len(gaps), len(self.residual)))
-        return held, held @ self.coefficients[:-1] + own @ np.linalg.cholesky(self.residual).T
+        absent = (
+            rng.standard_normal((len(gaps), len(self.absent))) @ np.linalg.cholesky(self.residual).T
+        )
+        if gaps.any():
+            for batch in scattered.batches(gaps):
+                plain = rng.standard_normal(batch.columns.T.shape)
+                batch.put(held, np.einsum("rij,ir->rj", batch.roots(self.precision), plain))
+            absent += held @ self.coefficients[:-1]
+        return held, absent
 
 
 class Primal:
@@ -70,21 +91,26 @@ class Primal:
         # A group that the sample missed, or misjudged, may lack more than was thought.
         seen = [np.diag(count) > 0 for count in counts]
         used = [number for number, count in enumerate(counts) if count[-1, -1]]
+        columns = {g: _held(absent[g])[seen[g]] for g in used}
 
         def grams(matrices: Sums) -> list[Gram]:
-            return [Gram(_held(absent[g])[seen[g]], matrices[g][seen[g]][:, seen[g]]) for g in used]
+            return [Gram(columns[g], matrices[g][seen[g]][:, seen[g]]) for g in used]
 
         size = rows.shape[1] + 1
-        pair_counts = _on_all_columns(grams(counts), size)
-        self.moments = covariance.pairwise(_on_all_columns(grams(sums), size), pair_counts)
+        first, counted = grams(sums), grams(counts)
+        pair_counts = _on_all_columns(counted, size)
+        self.moments = covariance.pairwise(_on_all_columns(first, size), pair_counts)
         # The ridge should suit the columns that need fills, however many complete ones there are.
         gappy = np.diag(pair_counts) < pair_counts[-1, -1]
         self._wanted = gappy if gappy.any() else ~gappy
-        rounds = _rounds(grams(counts))
+        rounds = _rounds(counted)
         self.ridge = ridge or (1.0 if rounds == 0 else np.inf)
         if rounds is None:
-            self._update(grams(sums), ridge, judged_on=grams(sums))
+            self._update(first, ridge, judged_on=first)
+        before = self.moments
         for number in steps(range(rounds or 0), "Learning scattered gaps"):
+            if number:
+                before, self.moments = self.moments, covariance.onward(before, self.moments)
             previous = self.moments
             precisions = [self.precision(np.flatnonzero(~lacking)) for lacking in absent]
             totals = rows.fold(partial(_completed_sums, absent, precisions))
@@ -96,7 +122,7 @@ class Primal:
                 break
 
         lacking = np.ones((len(used), size), dtype=bool)
-        for row, gram in zip(lacking, grams(counts), strict=True):
+        for row, gram in zip(lacking, counted, strict=True):
             row[gram.columns] = False
         self.absent = in_order(lacking[:, :-1])
 
@@ -122,24 +148,19 @@ class Primal:
 
     def group(self, absent: Array) -> PrimalGroup:
         """The model for rows that lack the `absent` columns."""
-        held, lacking = _held(absent), np.flatnonzero(absent)
-        precision = self.precision(held[:-1])
-        across = self.moments[held][:, lacking]
-        coefficients, _ = self.regression(held[:-1], lacking)
-        residual = self.moments[lacking][:, lacking] - across.T @ coefficients
-        return PrimalGroup(precision, coefficients, residual)
+        return PrimalGroup(self, np.flatnonzero(~absent), np.flatnonzero(absent))
 
     def regression(self, inputs: Array, targets: Array) -> tuple[Array, Array]:
         """The slopes of `targets` on `inputs`, with the intercept last, and the variances left."""
         given = np.append(inputs, len(self.moments) - 1)
-        across = self.moments[np.ix_(given, targets)]
-        slopes = np.linalg.solve(self.moments[np.ix_(given, given)], across)
+        across = self.moments[given[:, None], targets]
+        slopes = np.linalg.solve(self.moments[given[:, None], given], across)
         return slopes, self.moments[targets, targets] - (across * slopes).sum(axis=0)
 
     def precision(self, columns: Array) -> Array:
         """The precision matrix of some columns and the column of ones."""
         given = np.append(columns, len(self.moments) - 1)
-        inverse = np.linalg.inv(self.moments[np.ix_(given, given)])
+        inverse = np.linalg.inv(self.moments[given[:, None], given])
         return (inverse + inverse.T) / 2
 
     def _update(self, grams: list[Gram], ridge: float | None, judged_on: list[Gram]) -> None:

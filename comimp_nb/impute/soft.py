@@ -49,11 +49,15 @@ class SoftImputer(BaseImputer):
         self.tol = tol
         self.max_iter = max_iter
 
+    def check(self) -> None:
+        check_settings(self, positive=["shrinkage"], counts=["max_iter"], not_negative=["tol"])
+
     def learn(self, X: Array) -> None:
         self._solve(X)
 
     def fit_transform(self, X: ArrayLike, y: object = None) -> Array:
         """Learn from `X` and return it filled, in one pass."""
+        self.check()
         filled = self._checked(X, reset=True, copy=True)
         self._solve(filled).write(filled.T if filled.shape[1] > len(filled) else filled)
         return filled
@@ -68,12 +72,13 @@ class SoftImputer(BaseImputer):
                 rows += (rows @ factor @ factor.T - rows) * gaps
         summary.write(X)
 
-    def seconds(self, rows: int, columns: int, gappy_columns: int) -> float:
+    def seconds(
+        self, rows: int, columns: int, gappy_columns: int, patterns: int | None = None
+    ) -> float:
         side = min(rows, columns)
         return self.max_iter * rows * columns * (side + 60) / 4e10
 
     def _solve(self, X: Array) -> "_Summary":
-        check_settings(self, positive=["shrinkage"], counts=["max_iter"], not_negative=["tol"])
         wide = X.shape[1] > len(X)
         replay = not wide and X.shape[1] <= REPLAY_COLUMNS
         # The method treats rows and columns alike, so a wide table is solved on its side.

@@ -22,8 +22,10 @@ class StandardisedImputer(BaseImputer):
     #: Rows filled at a time, which bounds memory and paces the progress bar.
     _batch = 20_000
 
-    def learn(self, X: Array) -> None:
+    def check(self) -> None:
         check_settings(self, counts=["max_rows"])
+
+    def learn(self, X: Array) -> None:
         rng = check_random_state(self.random_state)
         self.low_ = np.nan_to_num(np.fmin.reduce(X, axis=0))
         self.high_ = np.nan_to_num(np.fmax.reduce(X, axis=0))

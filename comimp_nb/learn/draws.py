@@ -27,6 +27,7 @@ MOST_SKEW = 0.8
 LOST_ROWS = 5
 RESAMPLED = 0.9
 DONORS = 5
+SLACK = 3.0  # of the search for donors: it is thrice as quick, and they are some 6% farther
 DIRECTIONS = 8  # in which the predictions of a column with many levels are matched
 
 
@@ -39,23 +40,26 @@ class Sampler:
     def __init__(
         self, values: Array, levels: Array, features: int, source: Array, groups: Array
     ) -> None:
-        self.values, self.features, self.source, self.groups = values, features, source, groups
-        if len(np.unique(groups)) < FEWEST_GROUPS:  # resampling so few would vary almost nothing
-            self.groups = np.arange(len(values))
+        values = np.asfortranarray(values, dtype=float)  # all the work goes down the columns
+        self.values, self.features, self.source = values, features, source
+        _, first, self.group = np.unique(groups, return_index=True, return_inverse=True)
+        if len(first) < FEWEST_GROUPS:  # resampling so few would vary almost nothing
+            first = self.group = np.arange(len(values))
+        self.groups_of = [np.flatnonzero(source[first] == s) for s in np.unique(source)]
         self.gaps = np.isnan(values)
         # A column of k levels becomes k - 1 indicators; an empty column becomes none.
         widths = np.where(levels > 0, levels - 1, 1) * ~self.gaps.all(axis=0)
         _check_width(int(widths.sum()), len(values))
-        self.owner = np.repeat(np.arange(len(levels)), widths)
+        owner = np.repeat(np.arange(len(levels)), widths)
         self.edges = np.append(0, np.cumsum(widths))
-        self.level = np.where(
-            levels[self.owner] > 0, np.arange(len(self.owner)) - self.edges[self.owner] + 1, 0
-        )
-        wide = values[:, self.owner].astype(float)
-        self.X = np.where((self.level > 0) & ~np.isnan(wide), wide == self.level, wide)
-        gappy = np.flatnonzero((self.gaps.any(axis=0) & (widths > 0))[:features])
+        self.X = values[:, owner]
+        for j in np.flatnonzero(levels[owner]).tolist():
+            column = self.X[:, j]
+            np.copyto(column, column == j - self.edges[owner[j]] + 1, where=~np.isnan(column))
+        self.constant = np.flatnonzero(((widths == 0) & ~self.gaps.all(axis=0))[:features])
+        gappy = np.flatnonzero((self.gaps.any(axis=0) & (widths > 0))[:features]).tolist()
         self.matched = [j for j in gappy if levels[j] or not _bell_shaped(values[:, j])]
-        self.plain = np.setdiff1d(gappy, self.matched).astype(int)
+        self.plain = [j for j in gappy if j not in self.matched]
         self.indicators = source[:, None] == np.unique(source)[1:]
         # A prior shrinks the very links under study, so it is kept for when rows are scarce.
         seen = (~np.isnan(self.X)).sum(axis=0)
@@ -64,58 +68,69 @@ class Sampler:
 
     def draw(self, rng: np.random.Generator) -> Array:
         """The feature columns, completed once. A column that is empty everywhere stays so."""
-        drawn = self.values[:, : self.features].astype(float)
-        constant = np.flatnonzero((np.diff(self.edges) == 0) & ~self.gaps.all(axis=0))
-        drawn[:, constant[constant < self.features]] = 0  # a column of one level
-        if not self.matched and not len(self.plain):
+        drawn = self.values[:, : self.features].copy(order="F")
+        drawn[:, self.constant] = 0  # columns of one level
+        if not self.matched and not self.plain:
             return drawn
         sample = self._bootstrap(rng)
-        means = self._source_means(sample)[self.source]
-        Z = np.hstack([self.X - means, self.indicators])
-        model = GaussianImputer(self.ridge).fit(Z[sample])
-        expected = model.transform(Z)
-        Z = expected + (model.sample(Z, rng) - expected) * self.widening
-        where = self.edges[self.plain]
-        drawn[:, self.plain] = np.where(
-            self.gaps[:, self.plain], Z[:, where] + means[:, where], drawn[:, self.plain]
-        )
+        means = self._source_means(sample)
+        Z = np.empty((len(drawn), len(self.widening)), order="F")
+        for j, column in enumerate(self.X.T):
+            Z[:, j] = column - means[j].take(self.source)
+        Z[:, len(means) :] = self.indicators
+        self._model(_rows(Z, sample)).draw(Z, rng, self.widening)
+        for j in self.plain:
+            where = self.edges[j]
+            np.copyto(
+                drawn[:, j], Z[:, where] + means[where].take(self.source), where=self.gaps[:, j]
+            )
         if self.matched:
-            precision = _precision(Z[sample], self.ridge)
+            precision = _precision(_rows(Z, sample), self.ridge)
             # A second sweep lets each column see the others' matched values.
             for j in self.matched * min(len(self.matched), 2):
                 span = slice(*self.edges[j : j + 2])
+                level = _rows(means[span].T, self.source)
                 slopes = np.linalg.solve(precision[span, span], precision[span])
-                predicted = Z[:, span] - Z @ slopes.T + means[:, span]
-                gaps = self.gaps[:, j]
-                donors = sample[~gaps[sample]]
-                chosen = donors[_match(predicted[donors], predicted[gaps], rng)]
-                drawn[gaps, j] = self.values[chosen, j]
-                Z[gaps, span] = self.X[chosen, span] - means[gaps, span]
+                predicted = Z[:, span] - (slopes @ Z.T).T + level
+                takers, donors = np.flatnonzero(self.gaps[:, j]), sample[~self.gaps[sample, j]]
+                chosen = donors[
+                    _match(_rows(predicted, np.append(donors, takers)), len(donors), rng)
+                ]
+                drawn[takers, j] = self.values[chosen, j]
+                Z[takers, span] = _rows(self.X[:, span], chosen) - _rows(level, takers)
         return drawn
+
+    def _model(self, Z: Array) -> GaussianImputer:
+        model = GaussianImputer(self.ridge)
+        model.learn(Z)
+        return model
 
     def _bootstrap(self, rng: np.random.Generator) -> Array:
         """Whole groups, drawn with replacement within each source. No column is left empty."""
-        _, first, group = np.unique(self.groups, return_index=True, return_inverse=True)
-        copies = np.zeros(len(first), int)
-        for s in np.unique(self.source):
-            mine = np.flatnonzero(self.source[first] == s)
-            copies += np.bincount(
-                rng.choice(mine, int(np.ceil(RESAMPLED * len(mine)))), minlength=len(first)
-            )
-        copies = copies[group]
-        for j in np.flatnonzero(self.gaps[copies > 0].all(axis=0) & ~self.gaps.all(axis=0)):
+        picks = [rng.choice(own, int(np.ceil(RESAMPLED * len(own)))) for own in self.groups_of]
+        copies = np.bincount(np.concatenate(picks), minlength=len(self.group))[self.group]
+        lost = (self.gaps | (copies == 0)[:, None]).all(axis=0) & ~self.gaps.all(axis=0)
+        for j in np.flatnonzero(lost):
             copies[rng.choice(np.flatnonzero(~self.gaps[:, j]))] = 1
         return np.repeat(np.arange(len(copies)), copies)
 
     def _source_means(self, sample: Array) -> Array:
-        """Sources x columns. The features' fills stand in for their gaps."""
-        X, source = self.X[sample], self.source[sample]
-        features = slice(self.edges[self.features])
-        X[:, features] = GaussianImputer(self.ridge).fit_transform(X[:, features])
-        member = source == np.arange(self.source.max() + 1)[:, None]
-        counts = member @ (~np.isnan(X)).astype(float)
-        means = member @ np.nan_to_num(X) / np.maximum(counts, 1)
-        return np.where(counts > 0, means, np.nanmean(X, axis=0))
+        """Columns x sources. The features' fills stand in for their gaps."""
+        X, source = _rows(self.X, sample), self.source[sample]
+        features = X[:, : self.edges[self.features]]
+        self._model(features).fill(features)
+        sums, counts = np.zeros((2, X.shape[1], self.source.max() + 1))
+        for s in np.unique(source):
+            rows = _rows(X, np.flatnonzero(source == s))
+            seen = ~np.isnan(rows)
+            sums[:, s], counts[:, s] = rows.sum(axis=0, where=seen), seen.sum(axis=0)
+        overall = sums.sum(axis=1, keepdims=True) / counts.sum(axis=1, keepdims=True)
+        return np.where(counts > 0, sums / np.maximum(counts, 1), overall)
+
+
+def _rows(table: Array, rows: Array) -> Array:
+    """`table[rows]`, still column-major."""
+    return table.T.take(rows, axis=1).T
 
 
 def _check_width(width: int, rows: int) -> None:
@@ -135,23 +150,36 @@ def _bell_shaped(column: Array) -> bool:
     z = (seen - seen.mean()) / seen.std()
     # Values pile up against a floor or a ceiling that a Gaussian would cross.
     walled = min(-z.min(), z.max()) < 1.2
-    return not walled and abs(np.mean(z**3)) < MOST_SKEW
+    return not walled and abs(np.mean(z * z * z)) < MOST_SKEW
 
 
 def _precision(Z: Array, ridge: float) -> Array:
-    spread = Z.std(axis=0)
-    spread[spread <= 1e-12 * np.abs(Z).max(axis=0)] = 1.0
-    Z = (Z - Z.mean(axis=0)) / spread
-    return np.linalg.inv(Z.T @ Z + ridge * np.eye(Z.shape[1])) / np.outer(spread, spread)
+    """Of the columns of `Z`, which is centred in place."""
+    mean = Z.mean(axis=0)
+    Z -= mean
+    gram = Z.T @ Z
+    spread = np.sqrt(gram.diagonal() / len(Z))
+    spread[spread <= 1e-12 * np.abs(mean)] = 1.0
+    scale = np.outer(spread, spread)
+    return np.linalg.inv(gram / scale + ridge * np.eye(len(gram))) / scale
 
 
-def _match(donors: Array, takers: Array, rng: np.random.Generator) -> Array:
-    """For each taker, one of the donors whose predictions are nearest to its own."""
-    both = np.vstack([donors, takers])
-    both -= both.mean(axis=0)
-    both = both @ np.linalg.eigh(both.T @ both)[1][:, -DIRECTIONS:]
+def _match(predicted: Array, donors: int, rng: np.random.Generator) -> Array:
+    """For each row after the first `donors`, one of those whose predictions are nearest."""
+    points = predicted - predicted.mean(axis=0)
+    points = points @ np.linalg.eigh(points.T @ points)[1][:, -DIRECTIONS:]
     # Without jitter, takers with equal predictions would all share the same few donors.
-    both += rng.standard_normal(both.shape) * (0.02 * both.std() or 1.0)
-    count = min(DONORS, len(donors))
-    _, nearest = KDTree(both[: len(donors)]).query(both[len(donors) :], range(1, count + 1))
-    return nearest[np.arange(len(takers)), rng.integers(count, size=len(takers))]
+    points += (rng.random(points.shape) - 0.5) * (0.07 * points.std() or 1.0)
+    count = min(DONORS, donors)
+    pick = rng.integers(count, size=len(points) - donors)
+    if points.shape[1] == 1:  # on a line, sorting finds the neighbours
+        order = points[:, 0].argsort()
+        is_donor = order < donors
+        below = np.empty_like(pick)
+        below[order[~is_donor] - donors] = is_donor.cumsum()[~is_donor]
+        # An odd window cannot be centred on a taker, so it leans either way at random.
+        first = below - (count + rng.integers(2, size=len(pick))) // 2
+        return order[is_donor][np.clip(first, 0, donors - count) + pick]
+    tree = KDTree(points[:donors], leafsize=16, balanced_tree=False)
+    _, nearest = tree.query(points[donors:], range(1, count + 1), eps=SLACK)
+    return nearest[np.arange(len(pick)), pick]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.base import clone
 from sklearn.datasets import load_diabetes
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import RidgeCV
 
 import comimp_nb as ci
@@ -53,9 +53,46 @@ def test_mice_gives_the_mean_of_many_plain_imputations(X):
 
 def test_forest_without_noise_equals_the_plain_chain(X):
     imputer = ci.impute.ForestImputer(5, sample_posterior=False).fit(X)
-    forest = imputer.chain_.estimator.regressor
-    expected = plain_chain(X, lambda others, y: clone(forest).fit(others, y), 2)
-    assert_allclose(imputer.transform(X), expected, rtol=1e-8)
+    seed = np.random.RandomState(0).randint(2**31 - 1)
+    forest = ExtraTreesRegressor(5, max_features=2, min_samples_leaf=3, random_state=seed)
+    assert_allclose(imputer.transform(X), plain_chain(X, forest.fit, 2), rtol=1e-8)
+
+
+@pytest.mark.parametrize("shape", [(200, 8), (30, 90)])
+def test_columns_that_share_a_model_each_get_their_own_ridge(shape):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(shape[0], 1)) + rng.normal(size=shape) * np.geomspace(9, 0.3, shape[1])
+    X[:10, [0, 3, -1]] = np.nan
+    filled = ci.impute.MiceImputer(sample_posterior=False).fit_transform(X)
+    for j in (0, 3, -1):
+        alone = np.column_stack([X[:, j], np.delete(X, [0, 3, -1], axis=1)])
+        assert_allclose(filled[:, j], plain_chain(alone, ridge, 1)[:, 0], rtol=1e-6)
+
+
+@pytest.mark.parametrize("imputer", [ci.impute.MiceImputer(), ci.impute.ForestImputer(5)], ids=repr)
+def test_thousands_of_absent_columns_take_a_few_models(imputer):
+    rng = np.random.default_rng(0)
+    truth = rng.normal(size=(80, 2)) @ rng.normal(size=(2, 3000)) + rng.normal(0, 0.3, (80, 3000))
+    X = truth.copy()
+    X[:30, :1000] = X[50:, 2000:] = np.nan
+    error = (imputer.fit_transform(X) - truth)[np.isnan(X)]
+    assert error.std() < 0.6 * truth.std()
+    assert imputer.seconds(80, 3000, 2000, patterns=2) < imputer.seconds(80, 3000, 2000) / 20
+
+
+def test_the_one_predictor_among_thousands_is_found():
+    truth = np.random.default_rng(0).normal(size=(300, 2000))
+    truth[:, 0] = truth[:, 1234]
+    X = truth.copy()
+    X[:50, 0] = np.nan
+    assert (ci.impute.MiceImputer().fit_transform(X) - truth)[:50, 0].std() < 0.2
+
+
+def test_a_later_gap_in_a_complete_column_is_predicted(X):
+    new = X[100:].copy()
+    new[:, 1] = np.nan
+    error = ci.impute.MiceImputer().fit(X).transform(new)[:, 1] - X[100:, 1]
+    assert error.std() < 0.6 * X[:, 1].std()
 
 
 def test_mice_does_not_diverge_on_whole_missing_columns():
@@ -78,15 +115,15 @@ def test_columns_that_are_missing_together_do_not_feed_each_other():
 
 
 def test_a_table_too_wide_to_chain_is_refused_at_once():
-    X = np.random.default_rng(0).normal(size=(4, 150_000))
-    X[0] = np.nan
+    X = np.random.default_rng(0).normal(size=(40, 20_000))
+    X[X > 1] = np.nan
     with pytest.raises(ci.ComImpError, match="PCAI"):
-        ci.impute.MiceImputer(max_iter=50).fit(X)
+        ci.impute.ForestImputer(100_000).fit(X)
 
 
 def test_each_model_is_a_step_that_can_be_cancelled(X):
     def display(items, label, total):
-        assert total == 4 * 4
+        assert total == 2 * 4 + 2
         yield from list(items)[:3]
         raise KeyboardInterrupt
 

@@ -42,6 +42,15 @@ def test_gradients_are_those_of_the_papers_losses(player):
         assert after - before == pytest.approx(np.vdot(slope, step), rel=1e-3)
 
 
+def test_learns_from_few_rows_of_thousands_of_columns():
+    rng = np.random.default_rng(0)
+    truth = rng.normal(size=(60, 2)) @ rng.normal(size=(2, 2000)) + rng.normal(0, 0.3, (60, 2000))
+    X = truth.copy()
+    X[:20, :600] = np.nan
+    error = ci.impute.GainImputer(n_steps=150).fit_transform(X) - truth
+    assert error[:20, :600].std() < 0.6 * truth.std()
+
+
 def test_beats_the_mean_on_columns_never_seen_together():
     truth = load_diabetes().data
     X = truth.copy()

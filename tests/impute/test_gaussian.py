@@ -152,6 +152,16 @@ def test_awkward_columns_are_ordinary_input(imputer):
     np.testing.assert_allclose(filled[:, -1], 5.0, atol=1e-6)
 
 
+@pytest.mark.parametrize("shape", [(3000, 5), (240, 400)])
+def test_a_column_that_was_constant_in_training_does_not_upset_a_new_row(shape):
+    X = with_gaps(correlated(*shape))
+    X[:, 2 * shape[1] // 5] = 0.1
+    imputer = GaussianImputer().fit(X)
+    new = X[:1].copy()
+    new[0, 2 * shape[1] // 5] = 0.2
+    np.testing.assert_allclose(imputer.transform(new)[0, 0], imputer.transform(X[:1])[0, 0], 1e-6)
+
+
 @pytest.mark.parametrize(("rows", "absent"), [(600, True), (600, False), (30_000, True)])
 def test_auto_follows_a_curve_that_a_line_cannot(rows, absent):
     rng = np.random.default_rng(0)
@@ -178,7 +188,8 @@ def test_auto_costs_nothing_where_there_is_no_curve():
 def test_draws_keep_the_covariance_that_fills_lose():
     truth = correlated(6000, 8, noise=1.5)
     X = with_gaps(truth, scattered=0.1)
-    drawn = GaussianImputer().fit(X).sample(X, np.random.default_rng(0))
+    drawn = X.copy()
+    GaussianImputer().fit(X).draw(drawn, np.random.default_rng(0))
     np.testing.assert_allclose(np.corrcoef(drawn.T), np.corrcoef(truth.T), atol=0.07)
     np.testing.assert_allclose(drawn.std(axis=0), truth.std(axis=0), rtol=0.05)
     np.testing.assert_array_equal(drawn[~np.isnan(X)], X[~np.isnan(X)])

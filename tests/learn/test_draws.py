@@ -82,6 +82,18 @@ def test_a_source_level_in_the_outcome_does_not_move_the_drawn_column():
     assert table.x[table.source == "b"].mean() == pytest.approx(0.5, abs=0.15)
 
 
+@pytest.mark.parametrize("levels", [2, 6])
+def test_matched_levels_keep_their_shares_and_their_links(levels):
+    rng = np.random.default_rng(0)
+    level = rng.integers(levels, size=4000)
+    clues = pd.DataFrame(np.eye(levels)[level] + rng.normal(0, 0.4, (4000, levels))).add_prefix("x")
+    truth = clues.assign(kind=np.array(list("pqrstu"))[level])
+    (table,) = ci.combine({"a": truth[:2000], "b": clues[2000:]}).draws(1)
+    drawn, real = (t[2000:].groupby("kind")[list(clues)] for t in (table, truth))
+    np.testing.assert_allclose(drawn.mean(), real.mean(), atol=0.12)
+    np.testing.assert_allclose(drawn.size(), real.size(), rtol=0.2)
+
+
 def test_a_wide_table_is_drawn_from_chosen_columns_or_components(cohort):
     wide = {"a": cohort(40, columns=120), "b": cohort(40).drop(columns="x0")}
     merged = ci.combine(wide, target="y")

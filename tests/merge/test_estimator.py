@@ -100,7 +100,7 @@ def test_bad_input_is_named():
 
 def test_a_very_slow_imputer_says_so_before_it_starts():
     X = np.random.default_rng(0).normal(size=(3000, 3000))
-    X[::2, ::2] = np.nan
+    X[X > 1] = np.nan
     with (
         warnings.catch_warnings(action="error"),
         pytest.raises(UserWarning, match="may take about"),
