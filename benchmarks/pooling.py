@@ -33,8 +33,6 @@ TUNED_ON = {
     "credit_data": ("modeldata", "Status", []),
     "mlc_churn": ("modeldata", "churn", ["state"]),
     "OJ": ("ISLR", "Purchase", []),
-}
-KEPT_ASIDE = {
     "bdims": ("openintro", "wgt", []),
     "Auto": ("ISLR", "mpg", ["name"]),
     "HousePrices": ("AER", "price", []),
@@ -43,6 +41,16 @@ KEPT_ASIDE = {
     "biopsy": ("MASS", "class", ["ID"]),
     "HMDA": ("AER", "deny", []),
     "spam7": ("DAAG", "yesno", []),
+}
+KEPT_ASIDE = {
+    "Wage": ("ISLR", "logwage", ["wage", "region"]),
+    "Carseats": ("ISLR", "Sales", []),
+    "Hitters": ("ISLR", "Salary", []),
+    "Fatalities": ("AER", "unemp", ["state", "year"]),
+    "SwissLabor": ("AER", "participation", []),
+    "attrition": ("modeldata", "Attrition", []),
+    "Pima.te": ("MASS", "type", []),
+    "ad_data": ("modeldata", "Class", []),
 }
 MODELS = ("linear", "boosted")
 
@@ -137,13 +145,15 @@ def losses(names: Any, seeds: range) -> Iterator[dict[str, Any]]:
 
 
 def summary(label: str, runs: pd.DataFrame) -> dict[str, Any]:
+    pooled, paper = (geometric_mean(runs[name] / runs.alone) for name in ("pooled", "paper"))
     return {
         "Runs": label,
         "Sources": len(runs),
-        "Pooled / alone": geometric_mean(runs.pooled / runs.alone),
+        "Pooled / alone": pooled,
         "Pooled / concat": geometric_mean(runs.pooled / runs.concat),
         "Concat / alone": geometric_mean(runs.concat / runs.alone),
-        "Paper / alone": geometric_mean(runs.paper / runs.alone),
+        "Paper / alone": paper,
+        "Gain / paper's": (1 - pooled) / (1 - paper) if paper < 1 else "",
         "Over 5% worse than alone": f"{(runs.pooled > 1.05 * runs.alone).mean():.1%}",
     }
 

@@ -98,4 +98,4 @@ def _run(
 
 def _trial(study: Study, learner: Learner, ways: Lineup, train: Array, test: Array) -> Trial:
     panel = Panel(study, learner, ways, train)
-    return panel.predict(study.values[test], study.source[test]), panel.failures
+    return panel.predict(study.take(np.flatnonzero(test)), study.source[test]), panel.failures

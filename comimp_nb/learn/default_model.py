@@ -13,13 +13,14 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from comimp_nb.impute.base import Array
+from comimp_nb.learn.ridge import ridge
+from comimp_nb.learn.study import copy_numbers
 
-PENALTIES = np.logspace(-6, 2, 17)  # times the mean eigenvalue of the Gram matrix
 KNOTS = (-0.8, 0.0, 0.8)  # in standard deviations
 CURVED_COLUMNS = 40
 CURVED_ROWS = (30, 10_000)  # fewer cannot show a curve; more would add little
 BUMPS = (96, 256)
-BLOCK = 20_000
+BLOCK = 1_000  # rows, whose bumps fit in the cache
 
 
 class _Stages(BaseEstimator):
@@ -37,7 +38,7 @@ class _Stages(BaseEstimator):
         rng = np.random.default_rng(self.random_state)
         Z = self._learn_scale(X, weights)
         self.mean_ = weights @ Y / len(Y)
-        self.lines_, left = _ridge(Z, Y - self.mean_, weights)
+        self.lines_, left = ridge(Z, Y - self.mean_, weights)
         self.curves_: list[tuple[str, Array, Array]] = []
         features = X.shape[1] - self.offsets
         # Picking a few columns out of many would fool leave-one-out, unless rows are plentiful.
@@ -78,7 +79,8 @@ class _Stages(BaseEstimator):
         for stage in ("bends", "bumps"):
             basis = self._basis(stage, Z)
             centre = weights @ basis / weights.sum()
-            slopes, rest = _ridge(basis - centre, left, weights)
+            basis -= centre
+            slopes, rest = ridge(basis, left, weights)
             if _clearly_smaller(rest, left, weights):
                 self.curves_.append((stage, centre, slopes))
                 left = rest
@@ -89,8 +91,11 @@ class _Stages(BaseEstimator):
             bent = _tamed(Z[:, self.bent_])
             return np.hstack([Z, *(np.abs(bent - knot) for knot in KNOTS)])
         Z = _tamed(Z)
-        squared = (Z**2).sum(axis=1)[:, None] - 2 * Z @ self.bumps_.T + (self.bumps_**2).sum(axis=1)
-        return np.exp(-squared / (np.count_nonzero(self.scale_[self.curved_]) or 1))
+        # One product gives every squared distance: |z|^2 - 2 z.b + |b|^2.
+        rows = np.column_stack([Z, (Z**2).sum(axis=1), np.ones(len(Z))])
+        bumps = np.vstack([-2 * self.bumps_.T, np.ones(len(self.bumps_)), (self.bumps_**2).sum(1)])
+        basis = rows @ (bumps / -(np.count_nonzero(self.scale_[self.curved_]) or 1))
+        return np.exp(basis, out=basis)
 
     def _scores(self, X: Array) -> Array:
         blocks = []
@@ -98,7 +103,7 @@ class _Stages(BaseEstimator):
             Z = (np.clip(X[start : start + BLOCK], *self.bounds_) - self.centre_) * self.scale_
             scores = self.mean_ + Z @ self.lines_
             for stage, centre, slopes in self.curves_:
-                scores += (self._basis(stage, Z[:, self.curved_]) - centre) @ slopes
+                scores += self._basis(stage, Z[:, self.curved_]) @ slopes - centre @ slopes
             blocks.append(scores)
         return np.concatenate(blocks)
 
@@ -139,44 +144,11 @@ def _tamed(Z: Array) -> Array:
 
 def _distinct(X: Array, y: Array, weights: Array | None) -> tuple[Array, Array, Array]:
     """Merge repeated rows into weights, since a copy would give a left-out row's answer away."""
-    mix = np.random.default_rng(0).random(X.shape[1])
-    _, first, which = np.unique(
-        np.einsum("ij,j->i", X, mix) + 1j * y, return_index=True, return_inverse=True
-    )
+    which = copy_numbers(X, y)
     merged = np.bincount(which, weights)
-    return X[first].astype(float, copy=False), y[first], merged / merged.mean()
-
-
-def _ridge(Z: Array, Y: Array, weights: Array) -> tuple[Array, Array]:
-    """The slopes at the penalty with the least leave-one-out error, and those errors."""
-    root = np.sqrt(weights)[:, None]
-    A, B = Z * root, Y * root
-    wide = A.shape[1] > len(A)
-    values, vectors = np.linalg.eigh(A @ A.T if wide else A.T @ A)
-    kept = values > 1e-10 * values[-1]
-    best = np.zeros((Z.shape[1], Y.shape[1])), Y.copy()
-    if len(Z) < 4 or not kept.any():
-        return best
-    values, vectors = values[kept], vectors[:, kept]
-    U = vectors if wide else A @ (vectors / np.sqrt(values))
-    along = U.T @ B
-    shrink = values[:, None] / (values[:, None] + PENALTIES * values.mean())
-    # The mean was fitted too; without its leverage, wide data would seem to be fitted perfectly.
-    own = weights[:, None] / weights.sum()
-    free = np.maximum(1 - own - U**2 @ shrink, 1e-12) / (1 - own)
-    errors = sum(
-        (((B[:, [k]] - U @ (shrink * along[:, [k]])) / free) ** 2).sum(axis=0)
-        for k in range(B.shape[1])
-    )
-    # Leave-one-out is itself noisy on few rows, so near-ties go to the simpler fit.
-    choice = np.argmin(errors * (1 + 2 * shrink.sum(axis=0) / len(Z) ** 1.5))
-    fitted = shrink[:, [choice]] * along
-    left = (B - U @ fitted) / free[:, [choice]] / root
-    if weights @ (left**2).sum(axis=1) >= (B**2).sum():
-        return best
-    if wide:
-        return A.T @ (U @ (fitted / values[:, None])), left
-    return vectors @ (fitted / np.sqrt(values)[:, None]), left
+    first = np.flatnonzero(np.diff(np.maximum.accumulate(which), prepend=-1))
+    X = X if len(first) == len(X) else X[first]
+    return X.astype(float, copy=False), y[first], merged / merged.mean()
 
 
 def _clearly_smaller(new: Array, old: Array, weights: Array) -> bool:

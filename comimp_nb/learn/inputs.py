@@ -45,7 +45,10 @@ class Inputs:
 
     def pick(self, table: Array, rows: Array) -> Array:
         """This model's columns of the rows that a mask marks."""
-        return (table if rows.all() else table[rows])[:, self.columns]
+        found = np.flatnonzero(rows)
+        # Stacked sources lie one after another, and a slice is no copy.
+        together = len(found) and found[-1] - found[0] < len(found)
+        return table[slice(found[0], found[-1] + 1) if together else found][:, self.columns]
 
     def features(self, batch: Batch, rows: Array) -> Array:
         if self.member.columns == ():
@@ -62,13 +65,14 @@ class Inputs:
 
     def matrix(self, batch: Batch, rows: Array) -> Any:
         """The features, then an indicator for each source. It is the model's own to change."""
-        X, indicators = self.features(batch, rows), batch.source[rows, None] == self.told
+        X, indicators = self.features(batch, rows), (self.told[:, None] == batch.source[rows]).T
         if not X.shape[1]:
             return X if self.codec else indicators.astype(float)
         if self.codec is not None:
             return self._frame(self.codec, X, indicators)
         X = one_hot(X, self.levels)
-        return np.hstack([X if self.summaries is None else self.summaries.transform(X), indicators])
+        X = X if self.summaries is None else self.summaries.transform(X)
+        return np.vstack([X.T, indicators.T]).T  # by column, like the table, which copies quickest
 
     def _frame(self, codec: Codec, X: Array, indicators: Array) -> pd.DataFrame:
         """Every column under its name; those that this model may not use are constant."""

@@ -28,7 +28,7 @@ class Panel:
         #: Why a model could not be trained. Its predictions are then NaN.
         self.failures: dict[Member, str] = {}
         numbers = np.flatnonzero(rows)
-        values, source = study.values[numbers], study.source[numbers]
+        values, source = study.take(numbers), study.source[numbers]
         self._learn_fills(study, learner, values, numbers)
         batch = self._batch(values, source)
         unfilled = for_new_rows and learner.reduce is not None

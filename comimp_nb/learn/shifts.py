@@ -5,7 +5,7 @@ import numpy as np
 from comimp_nb.impute.base import Array
 from comimp_nb.learn.study import Study
 
-BEYOND_CHANCE = 4.0  # standard errors, at which a shift counts though no other column has one
+SAMPLED_COLUMNS = 100  # that show how alike the columns are
 
 
 def target_shifts(study: Study, rows: Array) -> Array:
@@ -44,16 +44,28 @@ def feature_shifts(study: Study, rows: Array, levels: Array) -> Array:
     usable = graded & (noise > 1e-12) & (variance > 0)
     shifts[~usable] = 0
     if usable.any():
-        shifts[usable] *= _believed(_ratio(shifts**2, variance)[usable], noise[usable])
+        overlap = _overlap(within, np.flatnonzero(usable.any(axis=0)))
+        shifts[usable] *= _believed(_ratio(shifts**2, variance)[usable], noise[usable], overlap)
     return shifts
 
 
-def _believed(squares: Array, noise: Array) -> Array:
+def _believed(squares: Array, noise: Array, overlap: float) -> Array:
     """The share of each shift to keep, by empirical Bayes, given its square and its variance."""
     excess = np.mean(squares / noise) - 1
-    real = excess / np.mean(1 / noise) if excess > 2 * np.sqrt(2 / len(noise)) else 0.0
-    on_its_own = 1 - BEYOND_CHANCE**2 * noise / np.maximum(squares, 1e-300)
-    return np.maximum(real / (real + noise), on_its_own)
+    common = excess > 2 * np.sqrt(2 * overlap / len(noise))
+    real = excess / np.mean(1 / noise) if common else 0.0
+    # One shift may stand out, well past the largest that chance would give among so many.
+    beyond_chance = (np.sqrt(2 * np.log(len(noise))) + 2) ** 2 * noise
+    return np.maximum(real / (real + noise), 1 - beyond_chance / np.maximum(squares, beyond_chance))
+
+
+def _overlap(within: Array, columns: Array) -> float:
+    """How many of the columns, being correlated, count as one piece of evidence."""
+    Z = within[:, columns[:: len(columns) // SAMPLED_COLUMNS + 1]]
+    Z = Z / np.linalg.norm(Z, axis=0)
+    count = Z.shape[1]
+    alike = (((Z.T @ Z) ** 2).sum() - count) / max(count * (count - 1), 1) - 1 / len(Z)
+    return 1 + (len(columns) - 1) * max(alike, 0)
 
 
 def _class_effects(classes: Array, within: Array, seen: Array, member: Array) -> Array:

@@ -37,7 +37,7 @@ class Summaries:
 
     def transform(self, X: Array) -> Array:
         """The sums, uncorrelated and of unit variance on the training rows."""
-        return (X - self.centre) @ self.directions
+        return X @ self.directions - self.centre @ self.directions
 
 
 def _within(values: Array, source: Array, weights: Array) -> Array:

@@ -38,3 +38,14 @@ def test_wide_probabilities_are_honest(effect):
     X[:, :40] += effect * y[:, None]
     risk = ci.PooledClassifier().fit(X[:80], y[:80]).predict_proba(X[80:])[:, 1]
     assert brier_score_loss(y[80:], risk) < (0.05 if effect else 0.27)
+
+
+@pytest.mark.parametrize("wild", [False, True])
+def test_many_rows_give_the_curve_with_or_without_a_wild_value(wild):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, (14_000, 3))
+    truth = np.abs(X[:, 0]) + X[:, 1] * X[:, 2]
+    y = rng.normal(truth)
+    X[0, 0] += 50 * wild
+    predicted = ci.PooledRegressor().fit(X[:12_000], y[:12_000]).predict(X[12_000:])
+    assert np.mean((predicted - truth[12_000:]) ** 2) < 0.1
