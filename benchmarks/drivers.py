@@ -4,6 +4,7 @@ A feature is a method, and an interface without that method does not offer it. T
 what a user would already have, and returns the work to time.
 """
 
+import os
 import shlex
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from contextlib import redirect_stdout
 from functools import cache, cached_property, partial
 from io import StringIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import ipywidgets as widgets
@@ -112,7 +114,10 @@ class CommandLine(Commands):
 
     def run(self, *words: str) -> None:
         command = [sys.executable, "-m", "comimp_nb", *words]
-        done = subprocess.run(command, capture_output=True, text=True)
+        # pip leaves modules compiled. uv does not, and compiling would triple the start-up.
+        compiled = {"PYTHONPYCACHEPREFIX": bytecode().name, "PYTHONDONTWRITEBYTECODE": ""}
+        environment = os.environ | compiled
+        done = subprocess.run(command, capture_output=True, text=True, env=environment)
         if done.returncode:
             raise RuntimeError(done.stderr)
 
@@ -143,13 +148,13 @@ class Clicks(Driver):
 
     def evaluate(self) -> Work:
         wizard = self._merged(target="y")
-        return lambda: (control(wizard, "Find out").click(), settle(wizard))
+        return lambda: (wizard.desk.perform(wizard.desk.evaluate), settle(wizard))
 
     def report(self) -> Work:
         return self._saving("Report", "report.html")
 
     def save(self, suffix: str) -> Work:
-        return self._saving("Table", f"merged{suffix}", target="y")
+        return self._saving("Table", f"merged{suffix}")
 
     def _opened(self, step: str, **options: Any) -> Wizard:
         wizard = ci.wizard(self.sources, **options)
@@ -165,14 +170,19 @@ class Clicks(Driver):
         merge(wizard)
         return wizard
 
-    def _saving(self, what: str, name: str, **settings: Any) -> Work:
-        wizard = self._merged(**settings)
+    def _saving(self, what: str, name: str) -> Work:
+        wizard = self._merged()
         control(wizard, "Keep").click()
         settle(wizard)
         (self.folder / name).unlink(missing_ok=True)
         control(wizard, what).value = str(self.folder / name)
         row = next(box for box in tree(wizard) if control(wizard, what) in children(box))
         return lambda: (control(row, "Save").click(), settle(wizard))
+
+
+@cache
+def bytecode() -> TemporaryDirectory:
+    return TemporaryDirectory()
 
 
 @cache

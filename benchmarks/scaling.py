@@ -35,6 +35,11 @@ WORKS: dict[str, tuple[Any, ...]] = {
 OTHER_IMPUTERS = {f"combine, {name}" for name in IMPUTERS.keys() - {"auto", "gaussian"}}
 
 
+def prepared(driver: Driver, name: str) -> Work:
+    method, *arguments = WORKS[name]
+    return getattr(driver, method)(*arguments)
+
+
 def seconds(prepare: Callable[[], Work]) -> float:
     """The best of three runs, or of fewer if they take half a second."""
     start, times = time.perf_counter(), []
@@ -78,13 +83,15 @@ def sweep(part: str, options: Namespace) -> None:
         and (part == "python" or name not in OTHER_IMPUTERS)
     }
     start = time.perf_counter()
+    with tempfile.TemporaryDirectory() as folder:
+        for name in rows:  # once untimed, for the imports
+            prepared(kind(table("tiny", 1), Path(folder)), name)()
     for shape in options.shapes:
         with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
             drivers = kind(table(shape, 1), Path(one)), kind(table(shape, 10), Path(other))
             expected = [estimates(driver) for driver in drivers] if part == "python" else [{}, {}]
             for name, row in rows.items():
-                method, *arguments = WORKS[name]
-                small, large = (partial(getattr(driver, method), *arguments) for driver in drivers)
+                small, large = (partial(prepared, driver, name) for driver in drivers)
                 if expected[1].get(name, 0) <= options.patience:
                     before, after = measure(small), measure(large)
                     row[shape] = f"{rounded(after)} ({after / before:.1f}x)"
