@@ -62,10 +62,31 @@ class Folder:
                 partitioning=ds.HivePartitioning.discover(infer_dictionary=True),
                 partition_base_dir=str(self.path),
             )
-        return [part for file in dataset.get_fragments() for part in _parts(file, dataset.schema)]
+        parts = (part for file in dataset.get_fragments() for part in _parts(file, dataset.schema))
+        return [delayed(part, traverse=False) for part in parts]
 
 
-def _parts(file: ds.ParquetFileFragment, shared: pa.Schema) -> Iterator[Delayed]:
+@dataclass(frozen=True)
+class RowGroups:
+    """Part of a Parquet file, from its row number `start`."""
+
+    piece: ds.ParquetFileFragment
+    schema: pa.Schema
+    start: int
+
+    def read(self) -> pa.Table:
+        names = [name for name in self.schema.names if name != "__null_dask_index__"]
+        with _reading(self.piece.path):
+            table = self.piece.to_table(self.schema, names, use_threads=False)
+        # pandas stores consecutive ids as a range, which Arrow drops from part of a file.
+        for index in (self.schema.pandas_metadata or {}).get("index_columns", ()):
+            if isinstance(index, dict) and index["name"] not in (None, *names):
+                ids = index["start"] + index["step"] * (self.start + np.arange(len(table)))
+                table = table.add_column(0, str(index["name"]), pa.array(ids))
+        return table
+
+
+def _parts(file: ds.ParquetFileFragment, shared: pa.Schema) -> Iterator[RowGroups]:
     with _reading(file.path):
         schema, groups = file.physical_schema, file.row_groups
     for name in ds.get_partition_keys(file.partition_expression):  # from a folder like year=2020
@@ -73,23 +94,9 @@ def _parts(file: ds.ParquetFileFragment, shared: pa.Schema) -> Iterator[Delayed]
             schema = schema.append(shared.field(name))
     starts = np.cumsum([0, *(group.num_rows for group in groups)])
     runs = np.cumsum([0, *(group.total_byte_size for group in groups)])[:-1] // _PART_BYTES
-    for run in np.unique(runs):
+    for run in np.unique(runs) if starts[-1] else ():
         numbers = np.flatnonzero(runs == run).tolist()
-        piece = file.subset(row_group_ids=numbers)
-        yield delayed(_read)(delayed((piece, schema), traverse=False), int(starts[numbers[0]]))
-
-
-def _read(part: tuple[ds.ParquetFileFragment, pa.Schema], start: int) -> pa.Table:
-    """Some row groups, of which the first row is number `start` of its file."""
-    piece, schema = part
-    with _reading(piece.path):
-        table = piece.to_table(schema, [n for n in schema.names if n != "__null_dask_index__"])
-    # pandas stores an index of consecutive ids as a range, which Arrow drops from part of a file.
-    for index in (schema.pandas_metadata or {}).get("index_columns", ()):
-        if isinstance(index, dict) and index["name"] not in (None, *schema.names):
-            ids = index["start"] + index["step"] * (start + np.arange(len(table)))
-            table = table.add_column(0, str(index["name"]), pa.array(ids))
-    return table
+        yield RowGroups(file.subset(row_group_ids=numbers), schema, int(starts[numbers[0]]))
 
 
 @contextmanager

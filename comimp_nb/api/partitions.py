@@ -9,12 +9,11 @@ from typing import Any
 import dask
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from dask.delayed import Delayed, delayed
 from dask.distributed import get_client
 
 from comimp_nb import limits
-from comimp_nb.api.folders import DELIMITED
+from comimp_nb.api.folders import DELIMITED, RowGroups
 from comimp_nb.api.siblings import Outcome, as_one, in_units, shared_guesses
 from comimp_nb.api.sources import is_partitioned
 from comimp_nb.errors import ComImpError
@@ -123,16 +122,21 @@ def computed(tasks: Sequence[Delayed], label: str) -> Iterator[Any]:
         yield waiting.pop().result()
 
 
+def _table(item: Any, source: str, options: ReadOptions) -> Table:
+    # Read by the task that uses it, so that rows never wait in a worker's memory.
+    return load(item.read() if isinstance(item, RowGroups) else item, source, options)
+
+
 def _on_table(
     work: Callable[..., Any], item: Any, source: str, options: ReadOptions, *arguments: Any
 ) -> Any:
-    return work({source: load(item, source, options)}, *arguments)
+    return work({source: _table(item, source, options)}, *arguments)
 
 
 def _glimpse(item: Any, name: str, options: ReadOptions, parts: int) -> tuple[Outcome, Any, int]:
     """One part's sample, witnesses and length."""
     try:
-        table = load(item, name, options)
+        table = _table(item, name, options)
     except ComImpError as error:
         return None if _is_empty(item) else error, None, 0
     rows, columns = table.frame.shape
@@ -142,8 +146,8 @@ def _glimpse(item: Any, name: str, options: ReadOptions, parts: int) -> tuple[Ou
 
 
 def _is_empty(item: Any) -> bool:
-    """Whether this is a table without rows, or a text file with at most a header."""
-    if isinstance(item, pd.DataFrame | pa.Table):
+    """Whether this is a frame without rows, or a text file with at most a header."""
+    if isinstance(item, pd.DataFrame):
         return not len(item)
     if not (isinstance(item, Path) and item.suffix.lower() in DELIMITED and item.is_file()):
         return False
