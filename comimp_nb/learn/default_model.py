@@ -1,25 +1,26 @@
 """The model used when the user names none: ridge regression that bends where the data ask for it.
 
 Three ridge regressions run in turn, each on what the last left over: straight lines, a bent line
-for each column, and smooth bumps for interactions. Leave-one-out error sets each one's penalty and
-drops a stage that does not help, so that a dozen rows get little more than a mean. Everything is
-in closed form, which matters because a verdict fits it dozens of times. It keeps no training row.
+for each column, and smooth bumps for interactions. The error with each row or person left out sets
+each penalty and drops a stage that does not help, so a dozen rows get little more than a mean. All
+is in closed form, which matters because a verdict fits it dozens of times. It keeps no row.
 """
 
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from comimp_nb.impute.base import Array
 from comimp_nb.learn.ridge import ridge
-from comimp_nb.learn.study import copy_numbers
 
 KNOTS = (-0.8, 0.0, 0.8)  # in standard deviations
 CURVED_COLUMNS = 40
 CURVED_ROWS = (30, 10_000)  # fewer cannot show a curve; more would add little
 BUMPS = (96, 256)
+FEWEST_GROUPS = 4  # with fewer, none can be left out
 BLOCK = 1_000  # rows, whose bumps fit in the cache
 
 
@@ -33,29 +34,29 @@ class _Stages(BaseEstimator):
         self.random_state = random_state
         self.offsets = offsets
 
-    def _learn(self, X: Array, Y: Array, weights: Array) -> tuple[Array, Array]:
+    def _learn(self, X: Array, Y: Array, weights: Array, groups: Array) -> tuple[Array, Array]:
         """Fit. Return the rows that every stage saw, and their leave-one-out predictions."""
         rng = np.random.default_rng(self.random_state)
         Z = self._learn_scale(X, weights)
-        self.mean_ = weights @ Y / len(Y)
-        self.lines_, left = ridge(Z, Y - self.mean_, weights)
+        self.mean_ = weights @ Y / weights.sum()
+        self.lines_, left = ridge(Z, Y - self.mean_, weights, groups)
         self.curves_: list[tuple[str, Array, Array]] = []
         features = X.shape[1] - self.offsets
         # Picking a few columns out of many would fool leave-one-out, unless rows are plentiful.
         enough = CURVED_ROWS[0] if features <= CURVED_COLUMNS else 5 * features
         rows = rng.permutation(len(X))[: CURVED_ROWS[1]]
         left = left[rows]
-        if features and len(X) >= enough:
-            left = self._learn_curves(Z[rows], left, weights[rows], rng)
+        if features and groups.max() + 1 >= enough:
+            left = self._learn_curves(Z[rows], left, weights[rows], groups[rows], rng)
         return rows, Y[rows] - left
 
     def _learn_scale(self, X: Array, weights: Array) -> Array:
         low, high = X.min(axis=0), X.max(axis=0)
         # A wild value in a new row counts as no more than somewhat past the training range.
         self.bounds_ = low - (high - low) / 2, high + (high - low) / 2
-        self.centre_ = weights @ X / len(X)
+        self.centre_ = weights @ X / weights.sum()
         Z = X - self.centre_
-        spread = np.sqrt(np.einsum("i,ij,ij->j", weights, Z, Z) / len(X))
+        spread = np.sqrt(np.einsum("i,ij,ij->j", weights, Z, Z) / weights.sum())
         varies = high - low > 1e-9 * np.abs(self.centre_)
         self.scale_ = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
         # Thousands of features must not drown the source's own level.
@@ -64,7 +65,7 @@ class _Stages(BaseEstimator):
         return Z
 
     def _learn_curves(
-        self, Z: Array, left: Array, weights: Array, rng: np.random.Generator
+        self, Z: Array, left: Array, weights: Array, groups: Array, rng: np.random.Generator
     ) -> Array:
         strength = np.abs(self.lines_).sum(axis=1) + (self.scale_ > 0)
         self.curved_ = np.argsort(-strength[: Z.shape[1] - self.offsets], kind="stable")[
@@ -80,8 +81,8 @@ class _Stages(BaseEstimator):
             basis = self._basis(stage, Z)
             centre = weights @ basis / weights.sum()
             basis -= centre
-            slopes, rest = ridge(basis, left, weights)
-            if _clearly_smaller(rest, left, weights):
+            slopes, rest = ridge(basis, left, weights, groups)
+            if _clearly_smaller(rest, left, weights, groups):
                 self.curves_.append((stage, centre, slopes))
                 left = rest
         return left
@@ -111,9 +112,10 @@ class _Stages(BaseEstimator):
 class DefaultRegressor(RegressorMixin, _Stages):
     """The default model for a numeric target. It trusts its input: finite float arrays."""
 
-    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
-        X, y, weights = _distinct(X, y, sample_weight)
-        self._learn(X, y[:, None], weights)
+    def fit(
+        self, X: Array, y: Array, sample_weight: Array | None = None, groups: Array | None = None
+    ) -> Self:
+        self._learn(X, y[:, None], *_units(len(X), sample_weight, groups))
         return self
 
     def predict(self, X: Array) -> Array:
@@ -123,12 +125,16 @@ class DefaultRegressor(RegressorMixin, _Stages):
 class DefaultClassifier(ClassifierMixin, _Stages):
     """The default model for classes: the stages on indicators, then a logistic calibration."""
 
-    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
+    def fit(
+        self, X: Array, y: Array, sample_weight: Array | None = None, groups: Array | None = None
+    ) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
-        X, codes, weights = _distinct(X, codes, sample_weight)
+        weights, groups = _units(len(X), sample_weight, groups)
         Y = np.eye(len(self.classes_))[codes]
-        rows, scores = self._learn(X, Y, weights)
-        self.slope_, self.offsets_ = _calibration(scores - self.mean_, Y[rows], weights[rows])
+        rows, scores = self._learn(X, Y, weights, groups)
+        self.slope_, self.offsets_ = _calibration(
+            scores - self.mean_, Y[rows], weights[rows], groups[rows]
+        )
         return self
 
     def predict_proba(self, X: Array) -> Array:
@@ -142,27 +148,27 @@ def _tamed(Z: Array) -> Array:
     return np.clip(Z, -3, 3)
 
 
-def _distinct(X: Array, y: Array, weights: Array | None) -> tuple[Array, Array, Array]:
-    """Merge repeated rows into weights, since a copy would give a left-out row's answer away."""
-    which = copy_numbers(X, y)
-    merged = np.bincount(which, weights)
-    first = np.flatnonzero(np.diff(np.maximum.accumulate(which), prepend=-1))
-    X = X if len(first) == len(X) else X[first]
-    return X.astype(float, copy=False), y[first], merged / merged.mean()
+def _units(rows: int, weights: Array | None, groups: Array | None) -> tuple[Array, Array]:
+    """Weights that add up to the number of groups, and the groups numbered from zero."""
+    groups = np.arange(rows) if groups is None else pd.factorize(groups)[0]
+    if groups.max() + 1 < FEWEST_GROUPS:
+        groups = np.arange(rows)
+    weights = np.ones(rows) if weights is None else weights
+    return weights * ((groups.max() + 1) / weights.sum()), groups
 
 
-def _clearly_smaller(new: Array, old: Array, weights: Array) -> bool:
+def _clearly_smaller(new: Array, old: Array, weights: Array, groups: Array) -> bool:
     """Whether the errors fell by more than half a standard error."""
-    fall = weights * (old**2 - new**2).sum(axis=1)
+    fall = np.bincount(pd.factorize(groups)[0], weights * (old**2 - new**2).sum(axis=1))
     return bool(fall.mean() > 0.5 * fall.std() / np.sqrt(len(fall)))
 
 
-def _calibration(scores: Array, Y: Array, weights: Array) -> tuple[float, Array]:
+def _calibration(scores: Array, Y: Array, weights: Array, groups: Array) -> tuple[float, Array]:
     """One slope and each class's offset that turn scores into log odds, by Newton's method."""
-    rows, classes = Y.shape
-    prior = (weights @ Y + 0.5) / (weights.sum() + 0.5 * classes)
+    people, classes = weights.sum(), Y.shape[1]
+    prior = (weights @ Y + 0.5) / (people + 0.5 * classes)
     # Platt's softened labels keep the slope finite when the classes are separable.
-    Y = (Y * rows + prior) / (rows + 1)
+    Y = (Y * people + prior) / (people + 1)
     slope, offsets = 0.0, np.log(prior)
     for _ in range(25):
         P = softmax(slope * scores + offsets, axis=1)
@@ -180,6 +186,6 @@ def _calibration(scores: Array, Y: Array, weights: Array) -> tuple[float, Array]
         if np.abs(step).max() < 1e-3:
             break
     # Among many features some scores line up with the classes by luck; discount by that much.
-    pull = (scores * (Y - prior)).sum(axis=1) * weights
+    pull = np.bincount(groups, (scores * (Y - prior)).sum(axis=1) * weights)
     trust = max(0.0, 1 - 2 * (pull @ pull) / pull.sum() ** 2) if slope > 0 < pull.sum() else 0.0
     return trust * slope, trust * offsets + (1 - trust) * np.log(prior)

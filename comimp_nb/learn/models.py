@@ -109,7 +109,13 @@ class Trainer:
         return Trained(np.bincount(y, weights, len(self.classes)) / weights.sum())
 
     def train(
-        self, X: Any, y: Array, weights: Array, sources: int = 0, calibrate: bool = True
+        self,
+        X: Any,
+        y: Array,
+        weights: Array,
+        groups: Array,
+        sources: int = 0,
+        calibrate: bool = True,
     ) -> Trained:
         """Fit a copy of the model. One that gives scores but no probabilities is calibrated.
 
@@ -119,8 +125,10 @@ class Trainer:
         if y.min() == y.max() or X.shape[1] == 0:
             return guess
         model = deepcopy(self.model)  # it is unfitted already, and clone takes ten times as long
+        present = None if self.classes is None else np.flatnonzero(guess.constant)
         if isinstance(model, DefaultClassifier | DefaultRegressor):
             model.offsets = sources
+            return Trained(guess.constant, model.fit(X, y, weights, groups), present)
         calibrate = calibrate and self.needs_calibration and _common_classes(y) >= 2
         if calibrate:
             rows = _in_every_fold(y)
@@ -131,7 +139,6 @@ class Trainer:
         sources = sources if self.takes_source else 0
         X, told = _source_argument(X, sources)
         model.fit(X, y, **arguments, **told)
-        present = None if self.classes is None else np.flatnonzero(guess.constant)
         return Trained(guess.constant, model, present, sources)
 
     def arguments(

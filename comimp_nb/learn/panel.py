@@ -91,11 +91,11 @@ class Panel:
         return self.target_shifts[source] if member.centred else np.zeros(len(source))
 
     def _train(self, study: Study, learner: Learner, inputs: Inputs, X: Array, rows: Array) -> None:
-        member, y = inputs.member, study.y[rows]
+        member, y, weights = inputs.member, study.y[rows], study.training_weights(rows)
         if study.classes is None:
             y = y - self._level(member, study.source[rows])
         try:
-            trained = learner.trainer.train(X, y, study.training_weights(rows), len(inputs.told))
+            trained = learner.trainer.train(X, y, weights, study.groups[rows], len(inputs.told))
             self.fitted[member] = inputs, trained
         except Exception as error:
             self._fail(member, error)

@@ -38,7 +38,7 @@ def feature_shifts(study: Study, rows: Array, levels: Array) -> Array:
     shifts = means - (share * means).sum(axis=0)
 
     variance = _ratio(member.sum(axis=0) @ within**2, total.sum(axis=0))
-    noise = _ratio(member**2 @ seen, total**2) * (1 - share)
+    noise = _ratio(member**2 @ seen, total**2) * (1 - share) * len(rows) / study.people(rows)
     # A column of two values has proportions, not a level.
     graded = ((np.fmin.reduce(X) < X) & (np.fmax.reduce(X) > X)).any(axis=0) & (levels == 0)
     usable = graded & (noise > 1e-12) & (variance > 0)

@@ -162,16 +162,12 @@ def _checked_weights(weights: ArrayLike, known: Array) -> Array:
     return weights
 
 
-def copy_numbers(X: Array, y: Array) -> Array:
-    """Number the rows in order of first appearance, so that exact copies match."""
-    mix = np.random.default_rng(0).random(X.shape[1])
-    return pd.factorize(np.einsum("ij,j->i", X, mix) + 1j * y)[0]
-
-
 def _copies(values: Array, y: Array) -> Array:
-    """Copies form a group, unless rows are so plain that most coincide."""
-    numbers = copy_numbers(np.nan_to_num(values, nan=np.pi), y)
-    return numbers if 4 * (numbers.max() + 1) > len(y) else np.arange(len(y))
+    """Number the rows so that exact copies match, unless rows are so plain that most coincide."""
+    mix = np.random.default_rng(0).random(values.shape[1])
+    keys = np.einsum("ij,j->i", np.nan_to_num(values, nan=np.pi), mix) + 1j * y
+    numbers, distinct = pd.factorize(keys)
+    return numbers if 4 * len(distinct) > len(y) else np.arange(len(y))
 
 
 def _group_numbers(groups: ArrayLike) -> Array:

@@ -38,7 +38,8 @@ class Tuned:
         if study.classes is None:
             self.mean, self.spread = y[rows].mean(), y[rows].std() or 1.0
             y = (y - self.mean) / self.spread
-        self.base = trainer.train(X[rows], y[rows], study.training_weights(rows), calibrate=False)
+        weights = study.training_weights(rows)
+        self.base = trainer.train(X[rows], y[rows], weights, study.groups[rows], calibrate=False)
         self.tuned: dict[int, Trained] = {}
         for s in progress.steps(study.taught if len(study.names) > 1 else [], "Fine-tuning"):
             rows = study.members[s]

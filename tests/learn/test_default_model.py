@@ -49,3 +49,13 @@ def test_many_rows_give_the_curve_with_or_without_a_wild_value(wild):
     X[0, 0] += 50 * wild
     predicted = ci.PooledRegressor().fit(X[:12_000], y[:12_000]).predict(X[12_000:])
     assert np.mean((predicted - truth[12_000:]) ** 2) < 0.1
+
+
+def test_a_persons_other_visits_do_not_fool_it():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((1060, 18))
+    y = X[:, 0] + rng.standard_normal(len(X)) > 0
+    person = np.arange(360) // 6
+    visits = X[person] + rng.normal(0, 0.1, (360, 18))
+    model = ci.PooledClassifier().fit(visits, y[person], groups=person)
+    assert brier_score_loss(y[60:], model.predict_proba(X[60:])[:, 1]) < 0.25
