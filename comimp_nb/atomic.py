@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from comimp_nb.errors import ComImpError
 
@@ -23,14 +24,10 @@ def atomic_path(path: PathLike, protected: Iterable[PathLike] = ()) -> Iterator[
         target = check_output(path, protected)
         target.parent.mkdir(parents=True, exist_ok=True)
         # A hidden neighbour: on the same file system, and missed by patterns such as *.csv.
-        workshop = target.with_name(f".comimp-{secrets.token_hex(6)}.tmp")
-        try:
-            workshop.mkdir(mode=0o700)
-            temporary = workshop / Path(path).name
+        with TemporaryDirectory(prefix=".comimp-", suffix=".tmp", dir=target.parent) as workshop:
+            temporary = Path(workshop, Path(path).name)
             yield temporary
             _publish(temporary, target)
-        finally:
-            shutil.rmtree(workshop, ignore_errors=True)
     except OSError as error:
         raise ComImpError(
             f"Could not write {os.fspath(path)}: {error.strerror or error}. Nothing was changed. "

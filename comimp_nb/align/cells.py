@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from comimp_nb.align.draft import Draft, Path, answer, path
-from comimp_nb.align.profile import Profile
+from comimp_nb.align.profile import CODES, Profile
 from comimp_nb.align.spelling import number, token
 from comimp_nb.align.units import conversion
 from comimp_nb.errors import listed
@@ -27,11 +27,11 @@ _ANNOTATED = re.compile(r"\s*-?\d[\d.,]* ?([^\W\d][\w/]*)\s*[@(\[,;]")
 
 def odd_cells(draft: Draft, name: str, profiles: Sequence[Profile]) -> Conflict | None:
     """The conflict over text in a column that is otherwise measurements."""
-    mixed = [profile for profile in profiles if profile.parsed and profile.parsed.odd]
+    mixed = [profile for profile in profiles if profile.odd]
     annotated = bool(mixed) and _annotated(draft, name, mixed, profiles)
     if not mixed or not (annotated or _measured(draft, name, mixed, profiles)):
         return None
-    cells = {profile: profile.parsed.odd for profile in mixed if profile.parsed}
+    cells = {profile: profile.odd for profile in mixed}
     every = list(dict.fromkeys(cell for odd in cells.values() for cell in odd))
     units = {cell: draft.unit(profile) for profile, odd in cells.items() for cell in odd}
     inside = {cell: _number_inside(cell, units[cell], name) for cell in every}
@@ -40,10 +40,7 @@ def odd_cells(draft: Draft, name: str, profiles: Sequence[Profile]) -> Conflict 
     def gaps(cells: list[str]) -> dict[Path, Any]:
         return {("column", name, "missing"): [*listed_gaps, *cells]} if cells else {}
 
-    answers = [
-        answer("These mean missing", gaps(every)),
-        draft.as_written(name),
-    ]
+    answers = [answer("These mean missing", gaps(every)), draft.as_written(name)]
     first = answer(
         "Take each cell's first number, whatever follows it",
         {path(profile, "first_number"): True for profile in mixed},
@@ -75,7 +72,7 @@ def _has_digit(text: str) -> bool:
 def _annotated(draft: Draft, name: str, mixed: list[Profile], profiles: Sequence[Profile]) -> bool:
     """Whether cells such as '87 bhp @ 6000 rpm' start with what another source has as numbers."""
     numbers = [profile for profile in profiles if profile.numeric]
-    odd = [cell for profile in mixed if profile.parsed for cell in profile.parsed.odd]
+    odd = [cell for profile in mixed for cell in profile.odd]
     written = [found[1] for cell in odd if (found := _ANNOTATED.match(cell))]
     if not numbers or len(written) < 0.8 * len(odd):
         return False
@@ -90,7 +87,7 @@ def _measured(draft: Draft, name: str, mixed: list[Profile], profiles: Sequence[
         return True
     numbers = [p.numbers or p for p in profiles]
     numbers = [p for p in numbers if p.numeric]
-    odd = sum((Counter(p.parsed.odd) for p in mixed if p.parsed), Counter[str]())
+    odd = sum((Counter(p.odd) for p in mixed), Counter[str]())
     if not numbers:
         return any(_is_ambiguous(cell) for cell in odd)
     coded = len(odd) > 2 and all(map(_CODE.fullmatch, odd))
@@ -118,7 +115,7 @@ def _graded(numbers: Sequence[Profile], odd: Iterable[str]) -> bool:
     if any(re.search(r"(?i)\d[.,]\d|about|approx|[~≈]", cell) for cell in odd):
         return False
     values = np.unique(np.concatenate([profile.sample for profile in numbers]))
-    if len(values) > 12:
+    if len(values) > CODES:
         return False
     if values[0] <= 3 and values[-1] <= 12 and (values % 1 == 0).all():
         return True

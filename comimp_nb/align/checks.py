@@ -50,12 +50,9 @@ def _sample(stacked: pd.DataFrame, codes: np.ndarray, plan: Plan) -> _Sample:
     features = len(names)
     names += [name for name in [plan.recipe.target] if name and name in places]
     sources = len(plan.holders)
-    rows = []
-    for code in range(sources):
-        own = np.flatnonzero(codes == code)
-        rows.append(
-            own[sample_rows(len(own), 2 * len(names) * sources, max(_ROWS // sources, 200))]
-        )
+    width, most = 2 * len(names) * sources, max(_ROWS // sources, 200)
+    rows = [np.flatnonzero(codes == code) for code in range(sources)]
+    rows = [own[sample_rows(len(own), width, most)] for own in rows]
     chosen = np.concatenate(rows)
     if len(chosen) < len(stacked) or (np.diff(chosen) < 0).any():
         stacked = stacked.take(chosen)
@@ -189,9 +186,7 @@ def _shifts(sample: _Sample) -> Iterator[Finding]:
     blocks = list(sample.blocks.values())
     count = np.array([(~np.isnan(block)).sum(axis=0) for block in blocks])
     mean = np.array([np.nansum(block, axis=0) for block in blocks]) / np.maximum(count, 1)
-    squares = sum(
-        np.nansum((block - m) ** 2, axis=0) for block, m in zip(blocks, mean, strict=True)
-    )
+    squares = sum(np.nansum((b - m) ** 2, axis=0) for b, m in zip(blocks, mean, strict=True))
     others = count.sum(axis=0) - count
     spread = np.sqrt(squares / (count.sum(axis=0) - (count > 0).sum(axis=0)))
     distance = np.abs(mean - ((mean * count).sum(axis=0) - mean * count) / others) / spread

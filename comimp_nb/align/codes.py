@@ -53,8 +53,8 @@ def _suspects(
             codes |= _codes(profile, [other for other in profiles if other is not profile])
         if profile.low in _LOW and _never_negative(name, profiles):
             codes |= _counted(profile, _LOW)
-        real = draft.rule(profile.source, profile.name).real or ()
-        if codes := {code: count for code, count in codes.items() if code not in real}:
+        real = draft.real(profile)
+        if codes := {code: count for code, count in codes.items() if token(code) not in real}:
             found[profile] = codes
     return found
 
@@ -150,9 +150,7 @@ def _above(
     # How far the top of a long tail lies from its neighbours says how far the next may lie.
     stride = top - rest[-min(len(rest), 4)]
     if hits >= 3:
-        return bool(gap > 2 * stride and gap > 0.1 * span) or bool(
-            code > 1.5 * top and gap > stride
-        )
+        return bool(gap > max(2 * stride, 0.1 * span) or (code > 1.5 * top and gap > stride))
     if not nines:
         return bool(code > 3 * top and gap > 10 * stride and counts.sum() >= 30)
     top = elsewhere[(elsewhere < code) & ~np.isin(elsewhere, _LARGE)].max(initial=top)

@@ -8,14 +8,12 @@ import numpy as np
 from comimp_nb.align.company import Company, comparable
 from comimp_nb.align.draft import Draft, Path, answer, path
 from comimp_nb.align.levels import intervals, likely_pairs, lowest_limit, meanings, unit_of
-from comimp_nb.align.profile import Profile
+from comimp_nb.align.profile import CODES, Profile
 from comimp_nb.align.spelling import key, number, token
 from comimp_nb.align.units import conversion
 from comimp_nb.errors import listed
 from comimp_nb.findings import Answer, Conflict
 
-# More values than this are a measurement and not codes.
-_CODES = 12
 _BINARY = ({"0", "1"}, {"1", "2"}, {"-1", "1"})
 
 
@@ -27,13 +25,13 @@ def coding_conflicts(draft: Draft, name: str, profiles: Sequence[Profile]) -> li
         if draft.column(name).kind in ("text", "category") or any(p.dated for p in classes):
             return []
         return _against_classes(draft, name, numbers, classes)
-    if min(profile.distinct for profile in profiles) > _CODES:
+    if min(profile.distinct for profile in profiles) > CODES:
         return []
     if numbers and (conflict := _flag_against_amount(draft, name, numbers)):
         return [conflict]
     usual = max(profiles, key=lambda profile: min(profile.distinct, 2))
     if usual.distinct == 2:
-        usual = next((p for p in profiles if (p.low, p.high, p.distinct) == (0, 1, 2)), usual)
+        usual = next((p for p in profiles if p.zero_one), usual)
     if name == draft.recipe.target and profiles[0].numeric:
         # Beside one 0/1 source, every graded one is in question.
         usual = next((p for p in profiles if _recoded_to_binary(p, usual)), usual)
@@ -43,8 +41,8 @@ def coding_conflicts(draft: Draft, name: str, profiles: Sequence[Profile]) -> li
 
 def _flag_against_amount(draft: Draft, name: str, profiles: list[Profile]) -> Conflict | None:
     """Whether someone smokes in one source, and how much in another."""
-    amounts = [p for p in profiles if p.distinct > _CODES and p.size > 1]
-    flags = [p for p in profiles if amounts and (p.low, p.high, p.distinct) == (0, 1, 2)]
+    amounts = [p for p in profiles if p.distinct > CODES and p.size > 1]
+    flags = [p for p in profiles if amounts and p.zero_one]
     flags = [profile for profile in flags if _common(profile, 10) and not _vouched(draft, profile)]
     if not flags:
         return None
@@ -63,14 +61,12 @@ def _flag_against_amount(draft: Draft, name: str, profiles: list[Profile]) -> Co
 
 
 def _recoded_to_binary(binary: Profile, graded: Profile) -> bool:
-    return binary.distinct == 2 < graded.distinct <= _CODES and _graded_against_binary(
-        binary, graded
-    )
+    sized = binary.distinct == 2 < graded.distinct <= CODES
+    return sized and _graded_against_binary(binary, graded)
 
 
 def _vouched(draft: Draft, profile: Profile) -> bool:
-    real = draft.rule(profile.source, profile.name).real or ()
-    return bool(real) and profile.counts.keys() <= set(map(token, real))
+    return bool(real := draft.real(profile)) and profile.counts.keys() <= real
 
 
 def _recoded(
@@ -79,7 +75,7 @@ def _recoded(
     target = name == draft.recipe.target
     if not target and not (profile.numeric and profile.distinct == usual.distinct == 2):
         return False
-    if max(profile.distinct, usual.distinct) > _CODES or min(profile.distinct, usual.distinct) < 2:
+    if max(profile.distinct, usual.distinct) > CODES or min(profile.distinct, usual.distinct) < 2:
         return False
     if profile.numeric and not (profile.whole and usual.whole):
         return False
@@ -223,7 +219,7 @@ def _against_classes(
     if (
         digits
         and not any(_half_recoded(draft, profile) for profile in classes)
-        and all(profile.distinct <= _CODES or profile.counts.keys() & levels for profile in numbers)
+        and all(profile.distinct <= CODES or profile.counts.keys() & levels for profile in numbers)
     ):
         return []
     numbers = [profile for profile in numbers if not _vouched(draft, profile)]
@@ -234,7 +230,7 @@ def _against_classes(
     guessed: list[Answer] = []
     if bins := _binning(draft, name, numbers, classes[0], levels):
         evident = [answer("Put the numbers into those classes", bins)]
-    elif all(p.distinct <= _CODES for p in (*numbers, *classes)):
+    elif all(p.distinct <= CODES for p in (*numbers, *classes)):
         movers, usual = (classes, numbers[0]) if first_is_number else (numbers, classes[0])
         ways = [_mappings(draft, name, profile, usual) for profile in movers]
         evident, guessed = _together([way[0] for way in ways]), _together([way[1] for way in ways])
@@ -256,7 +252,7 @@ def _against_classes(
 
 def _half_recoded(draft: Draft, profile: Profile) -> bool:
     """Whether the recipe turns some of a source's words into numbers, and forgets the others."""
-    recode = draft.rule(profile.source, profile.name).recode or {}
+    recode = draft.rule_of(profile).recode or {}
     numbered = any(type(new) in (int, float) and number(old) is None for old, new in recode.items())
     return numbered and None in map(number, profile.counts)
 
@@ -306,7 +302,7 @@ def likely_levels(draft: Draft, name: str, profiles: Sequence[Profile]) -> Confl
     known: dict[str, None] = {}
     told = []
     for profile in profiles:
-        real = set(map(token, draft.rule(profile.source, profile.name).real or ()))
+        real = draft.real(profile)
         pairs = likely_pairs(profile.counts, known, name) if known else {}
         if pairs := {old: new for old, new in pairs.items() if old not in real}:
             join |= draft.recoding(profile, pairs)

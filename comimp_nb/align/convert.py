@@ -1,7 +1,7 @@
 """One column's way from a source into the combined table. Planning and `conform` share it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from comimp_nb.align.column import Column
 from comimp_nb.align.spelling import level_key, number, token
 from comimp_nb.recipe.rules import Value
-from comimp_nb.tables import parse_numbers
+from comimp_nb.tables.numbers import Numbers, parse_numbers
 
 _FIRST_NUMBER = r"((?:(?<!\w)[-−]?[.,]?)?\d(?:[\d.,]*\d)?(?:[eE][-+]?\d+)?)"
 _OBJECT_TYPES = {
@@ -45,17 +45,6 @@ class Step:
     @property
     def alters(self) -> bool:
         return self.computes or bool(self.changes)
-
-
-@dataclass(frozen=True, eq=False)
-class Parsed:
-    """Text read as numbers, with the cells that are not numbers."""
-
-    values: pd.Series
-    odd: dict[str, int]
-    unit: str | None
-    decimal: str | None
-    codes: bool
 
 
 def is_number(dtype: Any) -> bool:
@@ -117,7 +106,7 @@ def _recoded_numbers(series: pd.Series, changes: Mapping[str, Any]) -> pd.Series
     return result
 
 
-def parsed(series: pd.Series, step: Step) -> Parsed:
+def parsed(series: pd.Series, step: Step) -> Numbers:
     """Read text as numbers. A change applies to the cell as written, or else to its number."""
     text = series.astype("str")
     hit = text.str.strip().isin(list(step.changes)) | text.isin(list(step.changes))
@@ -131,7 +120,7 @@ def parsed(series: pd.Series, step: Step) -> Parsed:
         odd |= replaced[numbers.isna()].value_counts().to_dict()
         whole = values.dtype.kind != "f" and (numbers.dropna() % 1 == 0).all()
         values = values.astype("Int64" if whole else "float64").mask(hit, numbers)
-    return Parsed(values, odd, read.unit, read.decimal, read.codes)
+    return replace(read, values=values, odd=odd)
 
 
 def computed(numbers: pd.Series, step: Step) -> pd.Series:

@@ -46,10 +46,12 @@ class Draft:
                 self._combined[source][own] = name
                 if own != name and self.rule(source, own).name != name:
                     renamed["source", source, own, "name"] = name
-        self.decide(renamed, dict.fromkeys(renamed, "the same name, spelled another way"))
+        self.decide(renamed, "the same name, spelled another way")
 
-    def decide(self, keys: Mapping[Path, Any], reasons: Mapping[Path, str]) -> None:
-        """Write keys into the recipe."""
+    def decide(self, keys: Mapping[Path, Any], reasons: Mapping[Path, str] | str) -> None:
+        """Write keys into the recipe, with a reason for each or one for all."""
+        if isinstance(reasons, str):
+            reasons = dict.fromkeys(keys, reasons)
         if self._batch is not None:
             self._batch[0].update(keys)
             self._batch[1].update(reasons)
@@ -85,6 +87,13 @@ class Draft:
         rules = self.recipe.sources.get(source)
         return rules.get(own, _NO_RULE) if rules else _NO_RULE
 
+    def rule_of(self, profile: Profile) -> SourceRule:
+        return self.rule(profile.source, profile.name)
+
+    def real(self, profile: Profile) -> set[str]:
+        """The values that the recipe says are meant as written."""
+        return set(map(token, self.rule_of(profile).real or ()))
+
     def column(self, name: str) -> ColumnRule:
         return self.recipe.columns.get(name, _NO_COLUMN_RULE)
 
@@ -109,12 +118,10 @@ class Draft:
 
     def step(self, source: str, own: str) -> Step:
         """What the recipe does to one source's column."""
-        name = self._combined[source][own]
+        name, decimal = self._combined[source][own], self.tables[source].options.decimal
         if own not in self.recipe.sources.get(source, ()) and name not in self.recipe.columns:
-            decimal = self.tables[source].options.decimal
             return Step(decimal=decimal) if decimal else _NO_STEP
         rule, column = self.rule(source, own), self.column(name)
-        decimal = self.tables[source].options.decimal
         gaps = dict.fromkeys(map(token, (*(rule.missing or ()), *(column.missing or ()))))
         factor, offset = rule.factor or 1.0, rule.offset or 0.0
         if rule.factor is None and rule.offset is None and rule.unit and column.unit:
@@ -127,7 +134,7 @@ class Draft:
 
     def unit(self, profile: Profile) -> str | None:
         """The unit that a source declares for a column: in the recipe, cells, file or header."""
-        stated = self.rule(profile.source, profile.name).unit
+        stated = self.rule_of(profile).unit
         if stated is not None:
             return stated or None
         return (
@@ -144,19 +151,19 @@ class Draft:
     def read_from_text(self) -> list[Profile]:
         """The columns whose text was all numbers."""
         profiles = (profile for _, profile in self._profiles.values())
-        read = (profile for profile in profiles if profile.parsed and not profile.parsed.odd)
+        read = (profile for profile in profiles if profile.parsed and not profile.odd)
         return [profile for profile in read if self.combined(profile.source, profile.name)]
 
     def recoding(self, profile: Profile, changes: Mapping[str, Any]) -> dict[Path, Any]:
         """The `recode` key that makes `changes` on top of those already made."""
-        made = self.rule(profile.source, profile.name).recode or {}
+        made = self.rule_of(profile).recode or {}
         composed = {old: changes.get(token(new), new) for old, new in made.items()}
         fresh = {old: new for old, new in changes.items() if old not in made}
         return {path(profile, "recode"): composed | fresh}
 
     def adding(self, profile: Profile, key: str, values: list[Any]) -> dict[Path, Any]:
         """The `missing` or `real` key with more values in it."""
-        listed = getattr(self.rule(profile.source, profile.name), key) or ()
+        listed = getattr(self.rule_of(profile), key) or ()
         return {path(profile, key): list(dict.fromkeys([*listed, *values]))}
 
     def as_written(self, name: str) -> Answer:

@@ -111,9 +111,7 @@ def _common_date_type(profiles: Sequence[Profile]) -> Any:
     if len(zoned) > 1 or len({dtype.kind for dtype in dtypes}) > 1:
         return None
     unit = "ns" if any("ns" in str(dtype) for dtype in dtypes) else "us"
-    return (
-        pd.DatetimeTZDtype(unit, "UTC") if True in zoned else np.dtype(f"{dtypes[0].kind}8[{unit}]")
-    )
+    return pd.DatetimeTZDtype(unit, "UTC") if any(zoned) else np.dtype(f"{dtypes[0].kind}8[{unit}]")
 
 
 def _date_type(name: str, profiles: Sequence[Profile]) -> Any:

@@ -24,12 +24,10 @@ def giveaways(values: np.ndarray, target: np.ndarray, leveled: np.ndarray) -> It
         if links[place] < 0.3 or seen.sum() < 15:
             continue
         feature, outcome = values[seen, place], target[seen]
-        if leveled[place]:
-            strength = (
-                _purity(feature, outcome) if by_class else _explained(feature, _ranks(outcome))
-            )
-        elif by_class:
-            strength = _sorts(feature, outcome)
+        if by_class:
+            strength = (_purity if leveled[place] else _sorts)(feature, outcome)
+        elif leveled[place]:
+            strength = _explained(feature, _ranks(outcome))
         else:
             strength = np.corrcoef(_ranks(feature), _ranks(outcome))[0, 1]
         if abs(strength) > (_ALMOST if by_class or leveled[place] else _SECOND_READING):
@@ -72,9 +70,8 @@ def _sorts(feature: np.ndarray, outcome: np.ndarray) -> float:
 
 def _purity(feature: np.ndarray, outcome: np.ndarray) -> float:
     """The share of the errors in guessing the class that knowing the level removes."""
-    (levels, level), (classes, kind) = (
-        np.unique(v, return_inverse=True) for v in (feature, outcome)
-    )
+    levels, level = np.unique(feature, return_inverse=True)
+    classes, kind = np.unique(outcome, return_inverse=True)
     table = np.bincount(level * len(classes) + kind, minlength=len(levels) * len(classes))
     table = table.reshape(len(levels), len(classes))
     errors = len(outcome) - table.sum(axis=0).max()

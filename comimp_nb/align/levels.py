@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
-from comimp_nb.align.profile import Profile
+from comimp_nb.align.profile import CODES, Profile
 from comimp_nb.align.spelling import level_key, token, word_set, words
 from comimp_nb.recipe.rules import Value
 
@@ -74,7 +74,7 @@ def respellings(
 ) -> dict[str, dict[str, Value]]:
     """For each source, its levels that a stated or an earlier spelling replaces."""
     counted = [p for p in profiles if p.counts and (not p.numeric or set(p.counts) <= {"0", "1"})]
-    counted = [p for p in counted if not p.parsed or not p.parsed.odd or p.distinct <= 12]
+    counted = [p for p in counted if not p.odd or p.distinct <= CODES]
     meaning = meanings([*map(token, stated), *(level for p in counted for level in p.counts)])
     if not set(meaning.values()) & {"yes", "no"}:
         counted = [profile for profile in counted if profile.textual]

@@ -23,7 +23,7 @@ Score = tuple[float, str]
 UNLIKE: Score = (0.0, "")
 _CODE = re.compile(r"(?i)([a-z]|var|col|column|field|feature|feat|attr|item)[ _.]?\d+")
 _IDLE = (STOP | FILLER) - {"s", "a", "total"}
-_ENDINGS = ("s", "es", "ed", "d", "ing", "al", "e")
+_ENDINGS = ("s", "es", "ed", "d", "ing", "al")
 
 
 @lru_cache(maxsize=2**16)
@@ -92,7 +92,7 @@ def _word(first: str, second: str) -> float:
     short, long = sorted((first, second), key=len)
     if short[0] != long[0] or short.isdecimal() or len(short) < 2:
         return 0.0
-    if len(short) > 2 and any(long in (short + end, short[:-1] + end) for end in _ENDINGS[:-1]):
+    if len(short) > 2 and any(long in (short + end, short[:-1] + end) for end in _ENDINGS):
         return 0.95 if long.startswith(short) or len(short) > 4 else 0.0
     if short in KNOWN and (long in KNOWN or len(short) < 5):
         return 0.0

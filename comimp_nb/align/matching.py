@@ -41,11 +41,6 @@ class Proposal:
         """The recipe lines that accept it."""
         return line(self.path, self.combined)
 
-    @property
-    def rejection(self) -> str:
-        """The recipe lines that refuse it."""
-        return line(self.path, self.name)
-
 
 def proposals(draft: Draft) -> tuple[Proposal, ...]:
     """Join combined columns that no source has both of, best pairs first."""
@@ -58,9 +53,8 @@ def proposals(draft: Draft) -> tuple[Proposal, ...]:
         if known != (joined := groups.joined()):
             known = joined
             judge.learn(joined)
-            few = groups.open_pairs(
-                _affordable(draft, len(joined) > 2 or len(loose) == len(members))
-            )
+            renaming = len(joined) > 2 or len(loose) == len(members)
+            few = groups.open_pairs(_affordable(draft, renaming))
             pairs = few if few is not None else () if joined else _with_clues(draft, loose)
             chances = groups.chances({pair: judge.odds(*pair, few is not None) for pair in pairs})
         groups.join(chances, least if few is not None else _ROUNDS[-1])
@@ -146,9 +140,8 @@ class _Groups:
         """The pairs of columns that could still be joined, unless there are more than `most`."""
         held = defaultdict(list)
         for name, group in self.group.items():
-            held[frozenset(self.sources(name) if group[1:] else self.draft.members[name])].append(
-                name
-            )
+            sources = self.sources(name) if group[1:] else self.draft.members[name]
+            held[frozenset(sources)].append(name)
         pairs: list[tuple[str, str]] = []
         for ours, theirs in combinations(held, 2):
             if ours.isdisjoint(theirs):

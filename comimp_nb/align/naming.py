@@ -1,11 +1,14 @@
-"""Certain matches, and the check that every name in a recipe exists."""
+"""Certain matches, and the check that every name and level in a recipe exists."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from comimp_nb.align.spelling import key
+from rapidfuzz.distance import OSA
+
+from comimp_nb.align import convert
+from comimp_nb.align.spelling import key, level_key, number, token
 from comimp_nb.align.units import split_unit
 from comimp_nb.errors import ComImpError, unknown
 from comimp_nb.recipe import Recipe, SourceRule, line
@@ -46,6 +49,29 @@ def _only(name: str, names: Iterable[str]) -> str | None:
     wanted = key(name)
     found = [other for other in names if key(other) == wanted]
     return found[0] if len(found) == 1 else None
+
+
+def check_values(recipe: Recipe, tables: Mapping[str, Table]) -> None:
+    """Refuse a `recode` or `missing` of a value that is absent but very like one that is there."""
+    for source, rules in recipe.sources.items():
+        frame = tables[source].frame
+        for own, rule in rules.items():
+            named = [*(rule.recode or ()), *map(token, rule.missing or ())]
+            words = [value for value in named if number(value) is None]
+            if not words or own not in frame or not convert.is_text(frame[own].dtype):
+                continue
+            held = {token(value) for value in convert.distinct(convert.typed(frame[own]))[1]}
+            held |= {value.strip() for value in held}
+            # Later data may well lack a level. Only one with an unclaimed twin is a typo.
+            unclaimed = held - {*named, *map(token, (rule.recode or {}).values())}
+            for value in words:
+                if value not in held and (twins := _twins(value, unclaimed)):
+                    raise ComImpError(f"In {source!r}, {own!r}: {unknown('value', value, twins)}")
+
+
+def _twins(value: str, others: set[str]) -> list[str]:
+    spelled, slips = level_key(value), int(len(value) > 3 and value.isalpha())
+    return sorted(o for o in others if OSA.distance(spelled, level_key(o)) <= slips)
 
 
 def _lay(rules: dict[str, Any], name: str, rule: Any) -> None:
@@ -141,9 +167,7 @@ def find(name: str, members: Members) -> str | None:
 
 
 def every_name(members: Members) -> list[str]:
-    return list(
-        {**members, **{own: None for owners in members.values() for own in owners.values()}}
-    )
+    return [*members, *(own for owners in members.values() for own in owners.values())]
 
 
 def resolve_target(recipe: Recipe, members: Members) -> tuple[Recipe, Members]:

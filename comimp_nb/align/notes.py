@@ -3,15 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from rapidfuzz.distance import OSA
-
-from comimp_nb.align import convert
 from comimp_nb.align.column import Column
 from comimp_nb.align.draft import Draft
 from comimp_nb.align.matching import Proposal
 from comimp_nb.align.scales import formula
-from comimp_nb.align.spelling import level_key, number, token
-from comimp_nb.errors import ComImpError, counted, listed, unknown
+from comimp_nb.errors import counted, listed
 from comimp_nb.findings import Conflict, Finding, Severity
 
 _SHOWN = 6
@@ -29,29 +25,6 @@ _TITLES = {
 }
 #: A decision's kind, source, column and description.
 Decision = tuple[str, str | None, str, str]
-
-
-def check_values(draft: Draft) -> None:
-    """Refuse a `recode` or `missing` of a value that is absent but very like one that is there."""
-    for source, rules in draft.recipe.sources.items():
-        frame = draft.tables[source].frame
-        for own, rule in rules.items():
-            named = [*(rule.recode or ()), *map(token, rule.missing or ())]
-            words = [value for value in named if number(value) is None]
-            if not words or own not in frame or not convert.is_text(frame[own].dtype):
-                continue
-            held = {token(value) for value in convert.distinct(convert.typed(frame[own]))[1]}
-            held |= {value.strip() for value in held}
-            # Later data may well lack a level. Only one with an unclaimed twin is a typo.
-            unclaimed = held - {*named, *map(token, (rule.recode or {}).values())}
-            for value in words:
-                if value not in held and (twins := _twins(value, unclaimed)):
-                    raise ComImpError(f"In {source!r}, {own!r}: {unknown('value', value, twins)}")
-
-
-def _twins(value: str, others: set[str]) -> list[str]:
-    spelled, slips = level_key(value), int(len(value) > 3 and value.isalpha())
-    return sorted(o for o in others if OSA.distance(spelled, level_key(o)) <= slips)
 
 
 def of_plan(
@@ -130,7 +103,7 @@ def _of_sources(draft: Draft) -> Iterator[Decision]:
                 for kind, text in _changes(draft, source, own, name):
                     yield kind, source, name, f"{where} {text}"
     for profile in draft.read_from_text():
-        if draft.rule(profile.source, profile.name).first_number:
+        if draft.rule_of(profile).first_number:
             continue
         unit = f" (in {profile.parsed.unit})" if profile.parsed and profile.parsed.unit else ""
         name = draft.combined(profile.source, profile.name) or profile.name

@@ -6,20 +6,20 @@ from dataclasses import replace
 from typing import Any
 
 from comimp_nb import limits, progress
-from comimp_nb.align import cells, codes, coding, fills, kinds, levels, notes, roles, scales
+from comimp_nb.align import cells, codes, coding, fills, kinds, levels, naming, notes, roles, scales
 from comimp_nb.align.column import Column
 from comimp_nb.align.convert import Step
 from comimp_nb.align.draft import Draft, Path, path
 from comimp_nb.align.matching import Proposal, proposals
 from comimp_nb.align.overlap import no_overlap
 from comimp_nb.align.plan import Plan, Route
-from comimp_nb.align.profile import Profile
+from comimp_nb.align.profile import CODES, Profile
 from comimp_nb.errors import ComImpError, listed
 from comimp_nb.findings import Answer, Conflict, ranked
 from comimp_nb.recipe import ReadOptions, Recipe
 from comimp_nb.recipe.recipe import keys_of
 from comimp_nb.tables import Table
-from comimp_nb.tables.numbers import NUMBER_GAPS
+from comimp_nb.tables.cells import is_gap
 
 # An answer can uncover a conflict, as when text becomes numbers in another unit, but not forever.
 _ROUNDS = 8
@@ -34,7 +34,7 @@ def plan(tables: Mapping[str, Table], recipe: Recipe, accept: bool = False) -> P
     """
     draft = Draft(tables, recipe)
     limits.check("The combined columns", len(draft.members), limits.COLUMNS, "Drop some first.")
-    notes.check_values(draft)
+    naming.check_values(draft.recipe, tables)
     likely = proposals(draft)
     if accept and likely:
         reasons = {one.path: f"likely ({one.confidence:.2f}): {one.reason}" for one in likely}
@@ -101,7 +101,7 @@ class _Review:
         if any(profile.numeric for profile in profiles):
             for blank in [profile for profile in profiles if _only_gap_words(profile)]:
                 keys = draft.adding(blank, "missing", list(blank.counts))
-                draft.decide(keys, dict.fromkeys(keys, "words for a gap, in a column of numbers"))
+                draft.decide(keys, "words for a gap, in a column of numbers")
                 profiles.remove(blank)
         if all(profile.numeric for profile in profiles):
             if conflict := scales.declared_units(draft, name, profiles):
@@ -114,15 +114,14 @@ class _Review:
             return
         if blanks := [profile for profile in profiles if _has_blanks(profile)]:
             for blank in blanks:
-                keys = draft.adding(blank, "missing", [""])
-                draft.decide(keys, dict.fromkeys(keys, "blank text is a gap, as in a file"))
+                draft.decide(draft.adding(blank, "missing", [""]), "blank text is a gap")
             return  # the next pass sees the levels that are left
         changes = levels.respellings(profiles, draft.column(name).levels or ())
         for profile in profiles:
             if profile.source in changes:
                 keys = draft.recoding(profile, changes[profile.source])
                 known = draft.recipe.reasons.get(path(profile, "recode"))
-                draft.decide(keys, dict.fromkeys(keys, known or "the same levels, spelled alike"))
+                draft.decide(keys, known or "the same levels, spelled alike")
 
     def _role(self, name: str, profiles: Sequence[Profile]) -> tuple[str, str]:
         rule = self.draft.column(name)
@@ -184,7 +183,6 @@ class _Review:
         }
         draft.decide(roles_found, {where: self.inferred[where[1]] for where in roles_found})
         fixed, left = fills.stated_fills(draft, columns)
-        holders = draft.holders
         findings = notes.of_plan(draft, columns, self.likely, self.optional)
         source_column = "source"
         while source_column in columns:
@@ -192,7 +190,7 @@ class _Review:
         return Plan(
             _completed(draft),
             columns,
-            holders,
+            draft.holders,
             ranked([*notes.absences(draft, self.empty), *findings]),
             _bundled(self.conflicts),
             self.likely,
@@ -207,7 +205,7 @@ class _Review:
 
 def _only_gap_words(profile: Profile) -> bool:
     words = profile.counts if profile.textual else {}
-    return bool(words) and all(word.strip().lower() in NUMBER_GAPS for word in words)
+    return bool(words) and all(is_gap(word.strip()) for word in words)
 
 
 def _has_blanks(profile: Profile) -> bool:
@@ -217,7 +215,7 @@ def _has_blanks(profile: Profile) -> bool:
 def _hides_a_measurement(profiles: Sequence[Profile]) -> bool:
     """Whether one source's measurements would be set aside for another's text, such as 120/80."""
     numbers = [p for p in profiles if p.numeric]
-    measured = any(not p.whole or 12 < p.distinct < 0.8 * p.count for p in numbers)
+    measured = any(not p.whole or CODES < p.distinct < 0.8 * p.count for p in numbers)
     return measured and not any(p.textual and p.numbers and p.numbers.numeric for p in profiles)
 
 

@@ -13,7 +13,10 @@ from comimp_nb.align import convert
 from comimp_nb.align.convert import Step
 from comimp_nb.align.spelling import token
 from comimp_nb.tables.dates import DATE
-from comimp_nb.tables.numbers import CURRENCY
+from comimp_nb.tables.numbers import CURRENCY, Numbers
+
+# More values than this are a measurement and not codes.
+CODES = 12
 
 _SAMPLE_ROWS = 2_000
 _SAMPLE_CELLS = 2**21
@@ -44,9 +47,11 @@ class Profile:
     sized: int = 0
     sample: np.ndarray = field(default_factory=lambda: _NOTHING, repr=False)
     #: How the text read as numbers, if much of it did, and the profile of those numbers.
-    parsed: convert.Parsed | None = None
+    parsed: Numbers | None = None
     numbers: "Profile | None" = None
+    #: How many levels that no row of a sample holds were put after the rows.
     unused: int = 0
+    #: Whether it holds dates, or mostly text that looks like them.
     dated: bool = False
     #: The mean number of words in a text value.
     words: float = 0.0
@@ -61,8 +66,17 @@ class Profile:
         return self.form == "integer" and (self.high >= 2**53 or self.low <= -(2**53))
 
     @property
+    def zero_one(self) -> bool:
+        return (self.low, self.high, self.distinct) == (0, 1, 2)
+
+    @property
     def textual(self) -> bool:
         return self.form == "text"
+
+    @property
+    def odd(self) -> dict[str, int]:
+        """The cells that are not numbers, in text that mostly is."""
+        return self.parsed.odd if self.parsed else {}
 
     @property
     def categorical(self) -> bool:
@@ -237,6 +251,6 @@ def _looks_numeric(profile: Profile) -> bool:
     shown = profile.sample.tolist()
     if profile.dated or profile.ordered:
         return False
-    if profile.categorical and profile.distinct <= 12 and all(map(str.isdecimal, shown)):
+    if profile.categorical and profile.distinct <= CODES and all(map(str.isdecimal, shown)):
         return False  # somebody chose to make these codes categories
     return 2 * sum(bool(_NUMBER_LIKE.match(text)) for text in shown) >= len(shown)

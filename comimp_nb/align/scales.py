@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from comimp_nb.align import units
 from comimp_nb.align.draft import Draft, Path, answer, path
 from comimp_nb.align.profile import Profile
+from comimp_nb.align.spelling import number, token
 from comimp_nb.findings import Conflict
 
 _POWERS = [10.0**power for power in range(1, 10)]
@@ -45,7 +46,7 @@ def declared_units(draft: Draft, name: str, profiles: Sequence[Profile]) -> Conf
         change = units.conversion(unit, wanted, name)
         if change is None:
             strangers.append(profile)
-        elif change != (1, 0) and draft.rule(profile.source, profile.name).unit is None:
+        elif change != (1, 0) and draft.rule_of(profile).unit is None:
             keys[path(profile, "unit")] = unit
             reasons[path(profile, "unit")] = f"as declared; to {wanted}: {formula(*change)}"
     if draft.column(name).unit is None and len(set(map(units.usual, open_.values()))) > 1:
@@ -68,7 +69,7 @@ def declared_units(draft: Draft, name: str, profiles: Sequence[Profile]) -> Conf
 
 
 def _stated(draft: Draft, profile: Profile) -> bool:
-    rule = draft.rule(profile.source, profile.name)
+    rule = draft.rule_of(profile)
     return rule.factor is not None or rule.offset is not None
 
 
@@ -183,9 +184,7 @@ def hidden_units(draft: Draft, columns: Mapping[str, Sequence[Profile]]) -> list
             pair = frozenset((profile.source, usual.source))
             if _stated(draft, profile) or (_stated(draft, usual) and len(profiles) == 2):
                 converting.add(pair)
-            elif abs(profile.size - usual.size) < 0.05 or (
-                draft.unit(profile) and draft.unit(usual)
-            ):
+            elif abs(profile.size - usual.size) < 0.05 or all(map(draft.unit, (profile, usual))):
                 continue
             elif change := rescaling(name, profile, usual) or _of_percent(draft, profile, usual):
                 suspects.append((name, profile, usual, change, pair))
@@ -231,9 +230,9 @@ def _conflict(
     draft: Draft, name: str, profile: Profile, usual: Profile, change: Rescaling
 ) -> Conflict:
     ours, theirs = (float(f"{math.exp(p.size):.3g}") for p in (profile, usual))
-    keys = {path(profile, "factor"): _plain(change.factor)}
+    keys = {path(profile, "factor"): number(token(change.factor))}
     if change.offset:
-        keys[path(profile, "offset")] = _plain(change.offset)
+        keys[path(profile, "offset")] = number(token(change.offset))
     meaning = f" ({change.meaning})" if change.meaning else ""
     apart = f"a factor of {float(f'{max(change.factor, 1 / change.factor):.4g}'):,.10g}"
     answers = [
@@ -248,7 +247,3 @@ def _conflict(
         "would explain."
     )
     return Conflict("unit", message, name, (usual.source, profile.source), tuple(answers))
-
-
-def _plain(value: float) -> int | float:
-    return int(value) if value.is_integer() else value

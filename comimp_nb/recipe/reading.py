@@ -1,17 +1,11 @@
 """How to read one source's file."""
 
-import codecs
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
-from comimp_nb.errors import ComImpError, listed
+from comimp_nb.recipe.rules import FLAG, TEXTS, Check, checked, is_count, stated
 
 WHITESPACE = "whitespace"
-
-_CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy", "ymd")}
-_LISTS = ("names", "gaps", "keep_na", "text")
-_COUNTS = ("skip_rows", "skip_footer")
-_SWITCHES = ("header", "units_row", "row_numbers", "value_labels")
 
 
 @dataclass(frozen=True)
@@ -38,44 +32,32 @@ class ReadOptions:
     value_labels: bool | None = None
 
     def __post_init__(self) -> None:
-        for name, value in self.stated().items():
-            if expected := _expectation(name, value):
-                raise ComImpError(f"The reading option {name} must be {expected}, not {value!r}.")
-            if name in _LISTS:
-                object.__setattr__(self, name, tuple(value))
-
-    def stated(self) -> dict[str, Any]:
-        """The options that are not left to the reader."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: value for name, value in values.items() if value is not None}
+        for name, value in stated(self).items():
+            value = checked(name, value, f"The reading option {name}", _CHECKS)
+            object.__setattr__(self, name, value)
 
 
-def _expectation(name: str, value: Any) -> str | None:
-    """What the option should have been, or None if the value is valid."""
-    count = type(value) is int and value >= 0
-    text = isinstance(value, str)
-    if name in _CHOICES:
-        valid, expected = value in _CHOICES[name], f"one of {listed(_CHOICES[name])}"
-    elif name in _LISTS:
-        valid = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
-        expected = "a list of texts"
-    elif name in _COUNTS:
-        valid, expected = count, "a number of rows"
-    elif name in _SWITCHES:
-        valid, expected = isinstance(value, bool), "true or false"
-    elif name == "sheet":
-        valid, expected = count or text, "a sheet's name, or its position from 0"
-    elif name == "separator":
-        single = text and len(value) == 1 and value.isascii() and value not in '"\r\n\0'
-        valid, expected = single or value == WHITESPACE, f"one character or {WHITESPACE!r}"
-    else:
-        valid, expected = text and _is_encoding(value), "a text encoding such as 'cp1252'"
-    return None if valid else expected
+def _is_separator(value: Any) -> bool:
+    single = isinstance(value, str) and len(value) == 1 and value.isascii()
+    return (single and value not in '"\r\n\0') or value == WHITESPACE
 
 
-def _is_encoding(name: str) -> bool:
+def _is_encoding(name: Any) -> bool:
     try:
-        "".encode(codecs.lookup(name).name)
-    except (LookupError, ValueError):
+        "".encode(name)
+    except (LookupError, TypeError, ValueError):
         return False
     return True
+
+
+_CHECKS: dict[str, Check] = {
+    "sheet": (
+        lambda v: is_count(v) or isinstance(v, str),
+        "a sheet's name, or its position from 0",
+    ),
+    "encoding": (_is_encoding, "a text encoding such as 'cp1252'"),
+    "separator": (_is_separator, f"one character or {WHITESPACE!r}"),
+    **dict.fromkeys(("skip_rows", "skip_footer"), (is_count, "a number of rows")),
+    **dict.fromkeys(("names", "gaps", "keep_na", "text"), TEXTS),
+    **dict.fromkeys(("header", "units_row", "row_numbers", "value_labels"), FLAG),
+}

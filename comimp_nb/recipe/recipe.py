@@ -1,13 +1,12 @@
 """The recipe, and its way to and from a file."""
 
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
 from comimp_nb import limits
-from comimp_nb.atomic import atomic_path
+from comimp_nb.atomic import PathLike, atomic_path
 from comimp_nb.errors import ComImpError, unknown
 from comimp_nb.recipe.reading import ReadOptions
 from comimp_nb.recipe.rules import ColumnRule, SourceRule, checked, stated
@@ -126,7 +125,7 @@ class Recipe:
         return cls().with_lines(text)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: PathLike) -> Self:
         """Read a recipe from a file."""
         file = Path(path).expanduser()
         try:
@@ -141,14 +140,14 @@ class Recipe:
         except ComImpError as error:
             raise ComImpError(f"In {str(path)!r}: {error}") from None
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathLike) -> None:
         """Write the recipe as commented TOML."""
         file = Path(path).expanduser()
         if file.suffix.lower() != ".toml" and file.exists():
             # A slip of the hand must not replace a table with its recipe.
             raise ComImpError(f"{str(path)!r} exists and is not a recipe. Save to a .toml file.")
         with atomic_path(file) as temporary:
-            Path(temporary).write_text(self.to_toml(), encoding="utf-8")
+            temporary.write_text(self.to_toml(), encoding="utf-8")
 
     def to_toml(self) -> str:
         """The recipe as commented TOML, one key a line."""

@@ -11,6 +11,8 @@ from comimp_nb import limits
 from comimp_nb.errors import ComImpError, unknown
 
 Value = str | int | float | bool
+#: A test of a key's value, and what the key takes, in words.
+Check = tuple[Callable[[Any], bool], str]
 
 ROLES = ("feature", "target", "id", "group", "weight", "carried")
 KINDS = ("float", "integer", "boolean", "category", "text", "date")
@@ -56,13 +58,13 @@ def stated(rule: Any) -> dict[str, Any]:
     return {key: value for key, value in vars(rule).items() if value is not None}
 
 
-def checked(key: str, value: object, where: str) -> Any:
+def checked(key: str, value: object, where: str, checks: Mapping[str, Check] | None = None) -> Any:
     """The value of a key in its frozen form, or an error that says what the key takes."""
     if key in _CHOICES:
         if value not in _CHOICES[key]:
             raise ComImpError(f"{where}: {unknown(key, value, _CHOICES[key])}")
         return value
-    valid, wanted = _CHECKS[key]
+    valid, wanted = (checks or _CHECKS)[key]
     if not valid(value):
         raise ComImpError(f"{where} must be {wanted}, not {str(value)[:80]!r}.")
     if isinstance(value, list | tuple):
@@ -72,10 +74,6 @@ def checked(key: str, value: object, where: str) -> Any:
     if isinstance(value, Real) and not isinstance(value, bool):
         return int(value) if isinstance(value, Integral) else float(value)
     return value
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) and value != ""
 
 
 def _is_number(value: object) -> bool:
@@ -90,8 +88,8 @@ def _is_values(value: Any) -> bool:
     return isinstance(value, list | tuple) and all(map(_is_value, value))
 
 
-def _is_count(value: Any) -> bool:
-    return _is_number(value) and isinstance(value, Integral)
+def is_count(value: Any) -> bool:
+    return _is_number(value) and isinstance(value, Integral) and int(value) >= 0
 
 
 def _is_bins(value: Any) -> bool:
@@ -108,22 +106,19 @@ _CHOICES = {
     "scope": ("source", "global"),
     "closed": ("right", "left"),
     "reduce_method": ("pca", "select"),
+    "decimal": (".", ","),
+    "date_order": ("dmy", "mdy", "ymd"),
 }
-_FLAG = (lambda value: isinstance(value, bool), "true or false")
-_NAME = (_is_text, "a name in quotes")
-_CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "target": _NAME,
-    "imputer": _NAME,
-    "name": _NAME,
-    "unit": (lambda value: isinstance(value, str), 'a unit in quotes, such as "kg"'),
-    "disjoint": _FLAG,
-    "drop": _FLAG,
-    "first_number": _FLAG,
-    "ordered": _FLAG,
-    "keep_gaps": _FLAG,
-    "seed": (lambda v: _is_count(v) and 0 <= v < 2**32, "a whole number from 0 to 4294967295"),
+FLAG: Check = (lambda v: isinstance(v, bool), "true or false")
+TEXTS: Check = (lambda v: _is_values(v) and all(isinstance(x, str) for x in v), "a list of texts")
+_NAME: Check = (lambda v: isinstance(v, str) and v != "", "a name in quotes")
+_CHECKS: dict[str, Check] = {
+    **dict.fromkeys(("target", "imputer", "name"), _NAME),
+    **dict.fromkeys(("disjoint", "drop", "first_number", "ordered", "keep_gaps"), FLAG),
+    "unit": (lambda v: isinstance(v, str), 'a unit in quotes, such as "kg"'),
+    "seed": (lambda v: is_count(v) and v < 2**32, "a whole number from 0 to 4294967295"),
     "reduce": (
-        lambda v: v >= 1 if _is_count(v) else _is_number(v) and 0 < v <= 1,
+        lambda v: v >= 1 if is_count(v) else _is_number(v) and 0 < v <= 1,
         "a share of the variance, such as 0.95, or a count of components",
     ),
     "missing": (_is_values, 'a list of values, such as [999, "refused"]'),
@@ -140,8 +135,5 @@ _CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "factor": (lambda v: _is_number(v) and v != 0, "a number other than 0"),
     "offset": (_is_number, "a number"),
     "fill": (_is_value, "one number, text, true or false"),
-    "found": (
-        lambda v: isinstance(v, list | tuple) and all(isinstance(name, str) for name in v),
-        "a list of column names",
-    ),
+    "found": TEXTS,
 }

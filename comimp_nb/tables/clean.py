@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from comimp_nb import limits
 from comimp_nb.errors import ComImpError
 from comimp_nb.recipe.reading import WHITESPACE
+from comimp_nb.recipe.rules import stated
 from comimp_nb.tables import delimited, grid
 from comimp_nb.tables.blocks import IrregularError, read_blocks
 from comimp_nb.tables.cells import is_gap
@@ -36,10 +36,10 @@ def read_clean(path: Path, reading: Reading) -> pd.DataFrame | None:
     if (
         size < _SMALLEST
         or ending not in _ENDINGS
-        or reading.options.stated().keys() - {"date_order"}
+        or stated(reading.options).keys() - {"date_order"}
     ):
         return None
-    limits.check_memory(f"Reading {reading.title}", size * _MEMORY_PER_BYTE)
+    reading.check_memory(size * _MEMORY_PER_BYTE)
     trial = replace(reading, findings=[], units={})
     try:
         with path.open("rb") as file:

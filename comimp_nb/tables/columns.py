@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,9 +11,10 @@ import pyarrow.compute as pc
 
 from comimp_nb.errors import listed, unknown
 from comimp_nb.tables import formulas, words
+from comimp_nb.tables.cells import is_gap
 from comimp_nb.tables.dates import DATE, parse_dates
 from comimp_nb.tables.marks import Marks
-from comimp_nb.tables.numbers import CURRENCY, NUMBER_GAPS, parse_numbers, to_array
+from comimp_nb.tables.numbers import CURRENCY, parse_numbers, to_array
 from comimp_nb.tables.plain import Sample, Values, plain_numbers
 from comimp_nb.tables.style import Style
 from comimp_nb.tables.table import Reading
@@ -182,7 +182,7 @@ class _Typer:
             )
         # Stated on a later run, the order would also read the columns that were kept as text now.
         if order and "kept as text" not in unproven:
-            reading.options = replace(reading.options, date_order=order)
+            reading.remember(date_order=order)
 
     def booleans_and_text(self) -> None:
         truths = set(self._open(self.sample.every("(?i)^(true|false)$")))
@@ -196,8 +196,8 @@ class _Typer:
     def _booleans(self, name: str, column: pa.ChunkedArray) -> bool:
         found = set(pc.unique(column).drop_null().to_pylist())
         gaps = {word for word in found if word.lower() not in ("true", "false")}
-        allowed = NUMBER_GAPS if self.reading.options.gaps is None else ()
-        if gaps == found or any(word.lower() not in allowed for word in gaps):
+        stated = self.reading.options.gaps is not None
+        if gaps == found or any(stated or not is_gap(word) for word in gaps):
             return False
         self._settle(name, to_array(pc.equal(pc.ascii_lower(_without(column, gaps)), "true")), gaps)
         return True
@@ -220,7 +220,7 @@ class _Typer:
         """Among numbers NA is no guess, so a file that has nothing else gives no finding."""
         if self.with_level_na:
             kept = (*(self.reading.options.keep_na or ()), *self.with_level_na)
-            self.reading.options = replace(self.reading.options, keep_na=kept)
+            self.reading.remember(keep_na=kept)
             self.reading.report(
                 "gap words",
                 f"kept 'NA' in {listed(self.with_level_na, 3)} as a level, since the other levels "

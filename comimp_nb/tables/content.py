@@ -11,8 +11,8 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-import chardet
 import pyarrow as pa
+from chardet import detect
 
 from comimp_nb import limits
 from comimp_nb.errors import listed
@@ -21,9 +21,8 @@ from comimp_nb.tables.table import Reading
 # Peak memory for each byte of a file: the bytes, the cells as text, and the typed columns.
 MEMORY_PER_BYTE = 5
 
-# A few accents cannot tell one single-byte code page from another, so only the usual one is tried.
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_ENCODINGS = ("ascii", *_UNICODE, "cp1252")
+# A few accents cannot tell one single-byte code page from another, so only the usual one is listed.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d(1AY|\x17rE)": bz2.open,
@@ -36,7 +35,7 @@ _PIECE = 2**26
 
 def unpacked(path: Path, reading: Reading) -> tuple[bytes, str]:
     """The content of a file or of the one file inside it, and the ending of that file's name."""
-    limits.check_memory(f"Reading {reading.title}", path.stat().st_size * MEMORY_PER_BYTE)
+    reading.check_memory(path.stat().st_size * MEMORY_PER_BYTE)
     data, name = path.read_bytes(), path.name
     for signature, opener in _COMPRESSIONS.items():
         if re.match(signature, data):
@@ -78,27 +77,21 @@ def _expand(stream: IO[bytes], reading: Reading) -> bytes:
 def _check_expanded(size: int, reading: Reading) -> None:
     what = f"Expanded bytes of {reading.title}"
     limits.check(what, size, limits.EXPANDED_BYTES, f"Unpack it first. {limits.DASK_HINT}")
-    limits.check_memory(f"Reading {reading.title}", size * MEMORY_PER_BYTE)
+    reading.check_memory(size * MEMORY_PER_BYTE)
 
 
 def as_utf8(data: bytes, reading: Reading) -> bytes:
-    """Text in any usual encoding as UTF-8, without a byte-order mark."""
-    encoding = reading.options.encoding
+    """Text in the stated encoding, or the one that chardet names, as UTF-8."""
+    stated, fix = reading.options.encoding, reading.line("encoding", "cp1250")
+    encoding = stated or detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))["encoding"]
     if encoding is None:
-        detected = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))
-        if (encoding := detected["encoding"]) is None:
-            raise reading.error("this is not a table in a known format, or the file is damaged.")
-        if not encoding.lower().startswith(("ascii", "utf-8")):
-            reading.report(
-                "encoding",
-                f"the text was read as {encoding}. If letters look wrong, name the encoding: "
-                f"{reading.line('encoding', 'cp1250')}",
-            )
+        raise reading.error("this is not a table in a known format, or the file is damaged.")
+    if not stated and "1252" in encoding:
+        reading.report("encoding", f"the text was read as {encoding}. If letters look wrong: {fix}")
     try:
-        text = data.decode(encoding)
+        return data.decode(encoding).removeprefix("\ufeff").encode()
     except UnicodeError as error:
         raise reading.error(
-            f"the text is not valid {encoding} ({error}). Save the file as UTF-8, or name its "
-            f"encoding: {reading.line('encoding', 'cp1250')}"
+            f"the text is not valid {encoding} ({error}). Save it as UTF-8, or name its encoding: "
+            f"{fix}"
         ) from error
-    return text.removeprefix("\ufeff").encode()

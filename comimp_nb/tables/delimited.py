@@ -1,6 +1,7 @@
 """Delimited text. The first rows settle the layout; Arrow then splits the rest."""
 
 import csv
+import io
 import mmap
 import re
 from collections import Counter
@@ -13,10 +14,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from comimp_nb import limits
 from comimp_nb.errors import counted
 from comimp_nb.recipe.reading import WHITESPACE
-from comimp_nb.tables import frames, grid, words
+from comimp_nb.tables import grid, words
 from comimp_nb.tables.cells import has_values, is_value
 from comimp_nb.tables.footer import TAIL_ROWS
 from comimp_nb.tables.header import HEAD_ROWS, Header, find_header
@@ -34,9 +34,8 @@ def read_delimited(data: bytes, ending: str, reading: Reading) -> pd.DataFrame:
     """Read UTF-8 text whose cells are separated by a character or by white space."""
     if b"\0" in data:
         raise reading.error("the file holds null bytes, so it is damaged or is not a text table.")
-    if b"\r" in data[:_HEAD_BYTES] and (
-        b"\n" not in data[:_HEAD_BYTES] or b"\r\r\n" in data[:_HEAD_BYTES]
-    ):
+    head = data[:_HEAD_BYTES]
+    if b"\r\r\n" in head or (b"\r" in head and b"\n" not in head):
         data = re.sub(b"\r+\n|\r", b"\n", data)
     separator = reading.options.separator
     if declared := re.match(rb'(?i)"?sep=([\t -~])"?[,;\t]*\r?\n', data):  # Excel's hint
@@ -58,18 +57,16 @@ def _read(data: bytes, separator: str, reading: Reading) -> pd.DataFrame:
     for row in lines:
         head.append(row)
         line_ends.append(lines.line_num)  # type: ignore[attr-defined]
-    frames.check_width(max(map(len, head), default=0), reading)
+    reading.check_width(max(map(len, head), default=0))
     style = style_of(data, text, head, delimiter)
     header = find_header(_with_row_names(head), reading, style.exact)
 
-    start = len("".join(islice(_lines(text), line_ends[header.start])).encode())
+    start = len("".join(islice(io.StringIO(text, newline=""), line_ends[header.start])).encode())
     widths = Counter(len(row) for row in head[header.start :] if row)
     width = max(widths, key=lambda width: (widths[width], width), default=0)
     regular = None if whole else _split_body(data, start, width, delimiter)
-    if regular is None:
-        rows = _split_any(data[start:], delimiter, line_ends[header.start], style, reading)
-    else:
-        rows = regular[1]
+    above = line_ends[header.start]
+    rows = regular[1] if regular else _split_any(data[start:], delimiter, above, style, reading)
     while rows and not rows[-1] and width > 1:  # blank lines at the end were never rows
         rows.pop()
     lengths = np.array([len(row) for row in rows], int)
@@ -83,10 +80,6 @@ def _read(data: bytes, separator: str, reading: Reading) -> pd.DataFrame:
     end = grid.table_end(columns, style, reading)
     _check_ragged(columns, lengths[:end], width, header, data, separator, reading)
     return grid.to_frame(columns, end, header, style, reading)
-
-
-def _lines(text: str) -> list[str]:
-    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
 
 
 def first_lines(data: Content, reading: Reading) -> tuple[str, bool]:
@@ -112,9 +105,7 @@ def style_of(data: Content, text: str, head: list[list[str]], separator: str) ->
         cell for row in rows[1:3] for cell in row if is_value(cell) and not cell.startswith("0")
     ]
     # Where numbers or gaps are quoted too, quotes say nothing.
-    if not bare and (numbers or '""' in _QUOTED.findall(text)):
-        return Style(separator)
-    if sum(is_value(name) for name in rows[0]) and not bare:
+    if not bare and (numbers or '""' in _QUOTED.findall(text) or any(map(is_value, rows[0]))):
         return Style(separator)
     return Style(
         separator, exact=True, meant=cache(lambda word: data.find(f'"{word}"'.encode(), 0) >= 0)
@@ -204,7 +195,7 @@ def _prepend(
 def _split_any(
     data: bytes, separator: str, lines_above: int, style: Style, reading: Reading
 ) -> list[list[str]]:
-    limits.check_memory(f"Reading {reading.title}", 25 * len(data))
+    reading.check_memory(25 * len(data))
     lines, rows, line = split(data.decode(), separator, strict=True), [], 0
     try:
         for row in lines:

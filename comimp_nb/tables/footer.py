@@ -115,10 +115,7 @@ def _is_marked(rows: list[list[str]], place: int) -> bool:
 
 
 def _before_summaries(
-    columns: list[pa.ChunkedArray],
-    first: int,
-    rows: list[list[str]],
-    numeric: list[int],
+    columns: list[pa.ChunkedArray], first: int, rows: list[list[str]], numeric: list[int]
 ) -> int:
     """The first of the last rows that summarise the others, as their own numbers must prove."""
     places = [place for place, row in enumerate(rows) if any(row)]
@@ -154,9 +151,7 @@ def _adds_up(columns: list[pa.ChunkedArray], place: int, row: Row, numeric: list
     statistic = next(f for name, f in _STATISTICS.items() if re.match(rf"(?i)({name})\b", label))
     agreed = []
     for column in [column for column in numeric if not is_gap(row[column])][:6]:
-        parsed = parse_numbers(columns[column][: place + 1].to_pandas())
-        if parsed.ambiguous:
-            parsed = parse_numbers(columns[column][: place + 1].to_pandas(), ".")
+        parsed = parse_numbers(columns[column][: place + 1].to_pandas(), ".")
         values = parsed.values.to_numpy(float, na_value=np.nan)
         above = values[:-1][np.isfinite(values[:-1])]
         if len(above) > 1 and np.isfinite(values[-1]) and values[-1] != 0:

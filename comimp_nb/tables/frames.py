@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from comimp_nb import limits
 from comimp_nb.errors import listed
 from comimp_nb.tables.numbers import to_array
 from comimp_nb.tables.table import Reading
@@ -103,8 +102,7 @@ def tidy(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     for level in reversed(range(index.nlevels)):
         _keep_index(frame, index.get_level_values(level), reading)
     if frame.empty:
-        lacking = "rows" if frame.shape[1] else "columns"
-        raise reading.error(f"the table is empty: it has no {lacking}. Leave this source out.")
+        raise reading.empty("rows" if frame.shape[1] else "columns")
     return frame
 
 
@@ -129,7 +127,7 @@ def _keep_index(frame: pd.DataFrame, level: pd.Index, reading: Reading) -> None:
 
 def check_names(names: Sequence[str], reading: Reading, by_option: bool = False) -> None:
     """Refuse too many columns, or two with one name, which `by_option` the user can rename."""
-    check_width(len(names), reading)
+    reading.check_width(len(names))
     if len(set(names)) < len(names):
         repeated = [name for name, count in Counter(names).items() if count > 1]
         places = [place for place, name in enumerate(names, 1) if name == repeated[0]]
@@ -138,8 +136,3 @@ def check_names(names: Sequence[str], reading: Reading, by_option: bool = False)
             f"column names are repeated: {listed(repeated)} (the first is in columns "
             f"{listed(places)}). Give each column a name of its own{renaming if by_option else '.'}"
         )
-
-
-def check_width(columns: int, reading: Reading) -> None:
-    fix = "If the rows are variables, transpose the table."
-    limits.check(f"Columns in {reading.title}", columns, limits.COLUMNS, fix)

@@ -9,7 +9,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from comimp_nb import limits
 from comimp_nb.errors import counted, listed
 from comimp_nb.tables import formulas, frames, words
 from comimp_nb.tables.cells import Row
@@ -27,8 +26,8 @@ _NO_NAME = ("", "Unnamed: 0")
 
 def to_columns(rows: Sequence[Row], width: int, reading: Reading) -> Columns:
     """Turn rows into columns, padding the short ones. An empty cell becomes null."""
-    frames.check_width(width, reading)
-    limits.check_memory(f"Reading {reading.title}", 40 * width * len(rows))
+    reading.check_width(width)
+    reading.check_memory(40 * width * len(rows))
     padded = (row if len(row) == width else [*row, *[""] * (width - len(row))] for row in rows)
     flat = pa.array(list(chain.from_iterable(padded)), pa.string())
     flat = flat.take(np.arange(len(flat)).reshape(len(rows), width).T.ravel())
@@ -143,7 +142,7 @@ def _used_columns(
         if name or len(_cells_like(columns[place], "")) < len(columns[place])
     ]
     if not places:
-        raise reading.error("the table is empty: it has no columns. Leave this source out.")
+        raise reading.empty("columns")
     if header.names is None:  # here a column is known by its position, so inner ones stay
         places = list(range(places[0], places[-1] + 1))
     numbered = reading.options.row_numbers

@@ -33,7 +33,7 @@ def find_header(head: Sequence[Row], reading: Reading, quoted: bool) -> Header:
     rows = [cells.judged(row, width) for row in head[skipped:]]
     places = [place for place, row in enumerate(rows) if any(row)]
     if not places:
-        raise reading.error("the file is empty: it has no rows. Leave this source out.")
+        raise reading.empty()
     lower = places[min(len(places) // 3 + 1, len(places) - 1) :]
     numeric = cells.value_columns([rows[place] for place in lower])
 

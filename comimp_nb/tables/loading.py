@@ -13,12 +13,13 @@ from typing import Any
 import pandas as pd
 
 from comimp_nb.atomic import PathLike
-from comimp_nb.errors import ComImpError, unknown
+from comimp_nb.errors import ComImpError, ComImpWarning, unknown
 from comimp_nb.recipe import ReadOptions
 from comimp_nb.tables import content, frames, records
 from comimp_nb.tables.clean import read_clean
 from comimp_nb.tables.delimited import read_delimited
 from comimp_nb.tables.table import Reading, Table
+from comimp_nb.tables.workbook import read_workbook
 
 # Each binary format's first bytes, and the endings that promise it.
 _FORMATS = {
@@ -64,7 +65,7 @@ def read(path: PathLike, **options: Any) -> pd.DataFrame:
     table = _load(path, Reading(None, ReadOptions(**options)))
     for finding in table.findings:
         if finding.severity != "note":
-            warnings.warn(finding.message, stacklevel=2)
+            warnings.warn(finding.message, ComImpWarning, stacklevel=2)
     notes = [finding.message for finding in table.findings]
     known = {"labels": table.labels, "units": table.units, "notes": notes}
     table.frame.attrs = {key: value for key, value in known.items() if value}
@@ -116,10 +117,8 @@ def _read_file(path: Path, reading: Reading) -> pd.DataFrame:
     if kind == "feather":
         return records.read_feather(data, reading)
     if kind == "workbook":
-        from comimp_nb.tables.workbook import read_workbook
-
         return read_workbook(data, reading)
-    from comimp_nb.tables.statistical import read_statistical
+    from comimp_nb.tables.statistical import read_statistical  # slow to import
 
     return read_statistical(data, kind, reading)
 

@@ -83,7 +83,7 @@ class Marks:
             names,
         )
         if not self.users["."]:
-            reading.options = replace(reading.options, decimal=",")
+            reading.remember(decimal=",")
 
 
 def _grouped(sample: Sample) -> np.ndarray:

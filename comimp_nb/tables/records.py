@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from comimp_nb import limits
 from comimp_nb.tables import frames
 from comimp_nb.tables.columns import typed
 from comimp_nb.tables.style import Style
@@ -29,7 +28,7 @@ def read_parquet(source: bytes | Path, reading: Reading) -> pd.DataFrame:
         parts = pyarrow.parquet.ParquetFile(pa.py_buffer(source), page_checksum_verification=True)
         rows, schema = parts.metadata.num_rows, parts.schema_arrow
     frames.check_names(schema.names, reading)
-    limits.check_memory(f"Reading {reading.title}", rows * len(schema) * _BYTES_PER_CELL)
+    reading.check_memory(rows * len(schema) * _BYTES_PER_CELL)
     return _from_file(parts.read(), reading)
 
 
@@ -39,7 +38,7 @@ def read_feather(data: bytes, reading: Reading) -> pd.DataFrame:
     for number in range(file.num_record_batches):
         batches.append(file.get_batch(number))
         size += batches[-1].get_total_buffer_size()
-        limits.check_memory(f"Reading {reading.title}", 2 * size)
+        reading.check_memory(2 * size)
     table = pa.Table.from_batches(batches, file.schema)
     table.validate(full=True)  # damaged offsets would crash the process later
     return _from_file(table, reading)
@@ -52,7 +51,7 @@ def _from_file(table: pa.Table, reading: Reading) -> pd.DataFrame:
 
 def read_json(data: bytes, reading: Reading) -> pd.DataFrame:
     """Read one object per line, or one array of objects. Nested keys are joined with dots."""
-    limits.check_memory(f"Reading {reading.title}", 15 * len(data))
+    reading.check_memory(15 * len(data))
     records = _records(data, reading)
     cells: dict[str, list[str | None]] = {}
     for row, record in enumerate(records):
@@ -62,12 +61,12 @@ def read_json(data: bytes, reading: Reading) -> pd.DataFrame:
             )
         for name, cell in _flat(record):
             if name not in cells:
-                frames.check_width(len(cells) + 1, reading)
-                limits.check_memory(f"Reading {reading.title}", 40 * len(records) * len(cells))
+                reading.check_width(len(cells) + 1)
+                reading.check_memory(40 * len(records) * len(cells))
                 cells[name] = [None] * len(records)
             cells[name][row] = cell
     if not cells:
-        raise reading.error("the file is empty: it has no rows. Leave this source out.")
+        raise reading.empty()
     columns = {name: pa.chunked_array([column], pa.string()) for name, column in cells.items()}
     return frames.tidy(
         typed(columns, Style(exact=True, points=True, meant=lambda word: True), reading), reading
@@ -86,11 +85,10 @@ def _records(data: bytes, reading: Reading) -> list[Any]:
         parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=unique
     )
     text = data.decode()
-    records, place = [], _skip_space(text, 0)
+    records, place = [], 0
     try:
-        while place < len(text):
-            record, place = decoder.raw_decode(text, place)
-            place = _skip_space(text, place)
+        while start := _NOT_SPACE.search(text, place):
+            record, place = decoder.raw_decode(text, start.start())
             records.append(record)
     except json.JSONDecodeError as error:
         raise reading.error(
@@ -103,11 +101,6 @@ def _records(data: bytes, reading: Reading) -> list[Any]:
     if isinstance(only, dict) and all(isinstance(value, dict) for value in only.values()):
         raise reading.error("this JSON is keyed by column or row. Export one object for each row.")
     return only if isinstance(only, list) else records
-
-
-def _skip_space(text: str, place: int) -> int:
-    found = _NOT_SPACE.search(text, place)
-    return found.start() if found else len(text)
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> list[tuple[str, str | None]]:

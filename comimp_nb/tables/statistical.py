@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 
-from comimp_nb import limits
 from comimp_nb.errors import listed
 from comimp_nb.tables import frames
 from comimp_nb.tables.table import Reading
@@ -22,9 +21,9 @@ def read_statistical(data: bytes, kind: str, reading: Reading) -> pd.DataFrame:
     reader = getattr(pyreadstat, f"read_{kind}")
     options: dict[str, Any] = {} if kind == "por" else {"encoding": reading.options.encoding}
     _, declared = reader(io.BytesIO(data), metadataonly=True, **options)
-    frames.check_width(declared.number_columns, reading)
+    reading.check_width(declared.number_columns)
     cells = (declared.number_rows or 0) * declared.number_columns
-    limits.check_memory(f"Reading {reading.title}", 40 * cells)
+    reading.check_memory(40 * cells)
     if kind == "xport":
         _check_complete(data, sum(declared.variable_storage_width.values()), reading)
     if kind == "sav":  # take the codes as they are, to be able to say which became gaps

@@ -1,11 +1,13 @@
 """A loaded source, and the record that is kept while it is being read."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from comimp_nb import limits
 from comimp_nb.errors import ComImpError
 from comimp_nb.findings import Finding, Severity
 from comimp_nb.recipe import ReadOptions, line
@@ -48,6 +50,20 @@ class Reading:
 
     def error(self, message: str) -> ComImpError:
         return ComImpError(f"{self.title}: {message}")
+
+    def empty(self, lacking: str = "rows") -> ComImpError:
+        return self.error(f"the table is empty: it has no {lacking}. Leave this source out.")
+
+    def check_memory(self, needed: float, fix: str = limits.DASK_HINT) -> None:
+        limits.check_memory(f"Reading {self.title}", needed, fix)
+
+    def check_width(self, columns: int) -> None:
+        fix = "If the rows are variables, transpose the table."
+        limits.check(f"Columns in {self.title}", columns, limits.COLUMNS, fix)
+
+    def remember(self, **guesses: Any) -> None:
+        """Keep guesses as options, for later files from this source."""
+        self.options = replace(self.options, **guesses)
 
     def line(self, option: str, value: object) -> str:
         """How the user states an option: a recipe line, or an argument of `read`."""

@@ -3,13 +3,11 @@
 import io
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from comimp_nb import limits
 from comimp_nb.errors import counted, listed, unknown
 from comimp_nb.tables import grid, xlsx
 from comimp_nb.tables.header import HEAD_ROWS, find_header
@@ -73,7 +71,7 @@ def _likeliest_sheet(
     sheet = max(opened, key=lambda each: (each.height > 1, each.width > 1, each.height))
     empty = {each.name for each in opened if not each.height}
     if others := [name for name in names if name != sheet.name and name not in empty]:
-        reading.options = replace(reading.options, sheet=sheet.name)
+        reading.remember(sheet=sheet.name)
         reading.report(
             "sheet",
             f"read the sheet {sheet.name!r}, and not {listed(others)}. To choose: "
@@ -88,7 +86,7 @@ def _rows(sheet: CalamineSheet, reading: Reading) -> tuple[list[list[str]], bool
     if sheet.end is None:
         raise reading.error(f"the sheet {sheet.name!r} is empty: it has no rows.")
     size = (sheet.end[0] + 1) * (sheet.end[1] + 1)
-    limits.check_memory(f"Reading {reading.title}", size * _BYTES_PER_CELL)
+    reading.check_memory(size * _BYTES_PER_CELL)
     cells = sheet.to_python(skip_empty_area=False)
     rows = [[cell if type(cell) is str else _text(cell) for cell in row] for row in cells]
     # A cell merged down over several rows speaks for each, but is stored in the first alone.

@@ -23,6 +23,7 @@ from comimp_nb.errors import ComImpError, listed
 from comimp_nb.tables import formulas, xlsx
 
 _CELLS_AT_ONCE = 1_000_000
+_NOT_EXCEL = "Write .csv or .parquet instead."
 _COMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": partial(gzip.open, compresslevel=4),
     ".bz2": bz2.open,
@@ -38,7 +39,7 @@ def write(frame: pd.DataFrame, path: PathLike, protected: Iterable[PathLike] = (
         repeated = frame.columns[frame.columns.duplicated()].unique()
         raise ComImpError(f"Cannot write {path}: rename the repeated columns {listed(repeated)}.")
     with atomic_path(path, protected) as temporary:
-        writer(frame, temporary)
+        writer(_arrow(frame), temporary)
 
 
 def check_format(path: PathLike) -> str:
@@ -54,10 +55,6 @@ def check_format(path: PathLike) -> str:
 
 
 def _arrow(frame: pd.DataFrame) -> pa.Table:
-    return pa.Table.from_pandas(_uniform(frame), preserve_index=False)
-
-
-def _uniform(frame: pd.DataFrame) -> pd.DataFrame:
     """Arrow wants one type to a column, so a column of mixed or unusual objects becomes text."""
     frame = frame.copy(deep=False)
     for name, column in frame.select_dtypes(["object", "category"], exclude="str").items():
@@ -65,20 +62,18 @@ def _uniform(frame: pd.DataFrame) -> pd.DataFrame:
         kind = pd.api.types.infer_dtype(column.cat.categories if categorical else column)
         if kind in ("mixed", "mixed-integer", "interval", "period"):
             frame[name] = column.astype("str")
-    return frame
+    return pa.Table.from_pandas(frame, preserve_index=False)
 
 
-def _parquet(frame: pd.DataFrame, path: Path) -> None:
+def _parquet(table: pa.Table, path: Path) -> None:
     import pyarrow.parquet
 
-    table = _arrow(frame)
     # Trying a dictionary on measurements costs more time than all the rest.
     repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
     pyarrow.parquet.write_table(table, path, use_dictionary=repeating, write_page_checksum=True)
 
 
-def _feather(frame: pd.DataFrame, path: Path) -> None:
-    table = _arrow(frame)
+def _feather(table: pa.Table, path: Path) -> None:
     options = pa.ipc.IpcWriteOptions(compression="lz4")
     with pa.ipc.new_file(str(path), table.schema, options=options) as file:
         file.write_table(table)
@@ -94,15 +89,14 @@ def _batches(table: pa.Table) -> Iterator[pa.Table]:
         yield table.slice(start, rows)
 
 
-def _json_lines(frame: pd.DataFrame, path: Path) -> None:
+def _json_lines(table: pa.Table, path: Path) -> None:
     with _open(path) as file:
-        for batch in _batches(_arrow(frame)):
+        for batch in _batches(table):
             rows = (json.dumps(row, ensure_ascii=False, default=str) for row in batch.to_pylist())
             file.write("".join(f"{row}\n" for row in rows).encode())
 
 
-def _delimited(frame: pd.DataFrame, path: Path, separator: str) -> None:
-    table = _arrow(frame)
+def _delimited(table: pa.Table, path: Path, separator: str) -> None:
     header = formulas.escape(pa.array(table.column_names, pa.string())).to_pylist()
     quoted = ('"{}"'.format(name.replace('"', '""')) for name in header)
     # Whole floats would lose their point, and come back as integers.
@@ -155,13 +149,11 @@ def _cells(column: pa.ChunkedArray, pointed: bool) -> pa.ChunkedArray:
     return column
 
 
-def _workbook(frame: pd.DataFrame, path: Path) -> None:
+def _workbook(table: pa.Table, path: Path) -> None:
     import xlsxwriter
 
-    fix = "Write .csv or .parquet instead."
-    limits.check(f"Rows in {path.name}", len(frame), 1_048_575, fix)
-    limits.check(f"Columns in {path.name}", frame.shape[1], 16_384, fix)
-    table = _arrow(frame)
+    limits.check(f"Rows in {path.name}", table.num_rows, 1_048_575, _NOT_EXCEL)
+    limits.check(f"Columns in {path.name}", table.num_columns, 16_384, _NOT_EXCEL)
     options = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
     book = xlsxwriter.Workbook(path, options)
     book.set_properties({"author": xlsx.AUTHOR})
@@ -222,7 +214,7 @@ def _write_text(sheet: Any, row: int, column: int, value: object) -> None:
     text = str(value)
     if len(text) > sheet.xls_strmax:
         what = f"Characters in row {row + 1}, column {column + 1} of the workbook"
-        limits.check(what, len(text), sheet.xls_strmax, "Write .csv or .parquet instead.")
+        limits.check(what, len(text), sheet.xls_strmax, _NOT_EXCEL)
     if text.startswith("<r>") and text.endswith("</r>"):
         # xlsxwriter would take this for its own markup and pass it on unescaped.
         sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
@@ -230,7 +222,7 @@ def _write_text(sheet: Any, row: int, column: int, value: object) -> None:
         sheet.write_string(row, column, text)
 
 
-_TEXT_WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
+_TEXT_WRITERS: dict[str, Callable[[pa.Table, Path], None]] = {
     ".csv": partial(_delimited, separator=","),
     ".tsv": partial(_delimited, separator="\t"),
     ".jsonl": _json_lines,

@@ -4,7 +4,6 @@ import io
 import re
 import zipfile
 
-from comimp_nb import limits
 from comimp_nb.tables.table import Reading
 
 # Marks a workbook whose text cells are known to be meant as text.
@@ -31,7 +30,7 @@ def check_extent(data: bytes, reading: Reading) -> None:
         # The declared size counts cells that are only formatted.
         used = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>', archive.read(name))
         fix = "Delete the stray cells far below or to the right of the table, or export it as CSV."
-        limits.check_memory(f"Reading {reading.title}", _extent(used) * _BYTES_PER_CELL, fix)
+        reading.check_memory(_extent(used) * _BYTES_PER_CELL, fix)
 
 
 def uncalculated(data: bytes, sheet: int) -> dict[int, str]:

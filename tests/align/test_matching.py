@@ -41,7 +41,7 @@ def test_a_proposal_has_a_reason_and_can_be_accepted_or_refused(two):
     assert proposal.confidence > 0.9
     assert "mean the same" in proposal.reason
     assert list(plan(given, ci.Recipe.from_toml(proposal.lines)).columns) == ["sex", "base"]
-    refused = plan(given, ci.Recipe.from_toml(proposal.rejection), accept=True)
+    refused = plan(given, ci.Recipe.from_toml('source.b.gender.name = "gender"'), accept=True)
     assert list(refused.columns) == ["sex", "base", "gender"]
 
 

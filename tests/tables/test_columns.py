@@ -147,4 +147,4 @@ def test_times_of_day_and_offsets():
 def test_the_options_used_give_the_same_table_again(short, loaded):
     text = f"k;born;seen\n3,9;25/04/1970;{short}\n1.200,5;01/01/1980;{short}\n"
     first = loaded(text)
-    pd.testing.assert_frame_equal(loaded(text, **first.options.stated()).frame, first.frame)
+    pd.testing.assert_frame_equal(loaded(text, **vars(first.options)).frame, first.frame)

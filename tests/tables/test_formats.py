@@ -111,7 +111,7 @@ def test_a_formula_without_a_result_is_not_a_gap(loaded):
 
 
 def test_opendocument(tmp_path, cells):
-    pd.DataFrame(TABLE).to_excel(tmp_path / "t.ods", index=False)
+    pd.DataFrame(TABLE).to_excel(tmp_path / "t.ods", index=False, engine="odf")
     assert cells(ci.read(tmp_path / "t.ods")) == TABLE
 
 

@@ -68,7 +68,7 @@ def test_a_clean_file_gives_no_findings(loaded):
 def test_a_guess_names_a_recipe_line_that_overrides_it(saving, loaded):
     (finding,) = loaded(SAVINGS[saving]).findings
     line = finding.message[finding.message.index("read.site.") :]
-    assert ci.Recipe.from_toml(line).reading("site").stated()
+    assert ci.Recipe.from_toml(line).reading("site") != ReadOptions()
 
 
 def test_options_override_the_guesses(loaded):
