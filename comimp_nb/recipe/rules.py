@@ -76,8 +76,8 @@ def checked(key: str, value: object, where: str, checks: Mapping[str, Check] | N
     return value
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and abs(float(value)) < math.inf
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e308
 
 
 def _is_value(value: object) -> bool:

@@ -47,6 +47,8 @@ def unpacked(path: Path, reading: Reading) -> tuple[bytes, str]:
         if _WORKBOOK_PARTS.isdisjoint(archive.namelist()):
             name = _only([m.filename for m in archive.infolist() if not m.is_dir()], reading)
             data = _expand(archive.open(name), reading)
+        elif damaged := archive.testzip():  # calamine does not look at the checksums
+            raise zipfile.BadZipFile(f"wrong checksum for {damaged}")
     elif data[257:263] in (b"ustar\0", b"ustar ") and b"\0" in data[:257]:
         with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as tar:
             name = _only([member.name for member in tar if member.isfile()], reading)

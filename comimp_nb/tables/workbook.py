@@ -15,6 +15,7 @@ from comimp_nb.tables.style import Style
 from comimp_nb.tables.table import Reading
 
 _BYTES_PER_CELL = 150
+_XLS_COLUMNS = 256
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _ABOUT = re.compile(
     r"(?i)read ?me|notes?|about|info|cover|contents|instructions|legend|code ?book|meta ?data"
@@ -24,22 +25,24 @@ _ABOUT = re.compile(
 
 def read_workbook(data: bytes, reading: Reading) -> pd.DataFrame:
     """Read one sheet. Its cells go through the same steps as those of a text file."""
-    xlsx.check_extent(data, reading)
+    package = xlsx.Package(data)
+    package.check_extent(reading)
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    # calamine cannot list the merged cells of an OpenDocument file.
-    merges = not data.startswith(b"PK") or b"[Content_Types].xml" in data
+    merges = "content.xml" not in package.names  # calamine cannot list an OpenDocument file's
     open_sheet = partial(book.get_sheet_by_name, load_merged_cells=merges)
     if reading.options.sheet is None:
         sheet = _likeliest_sheet(book, open_sheet, reading)
     else:
         sheet = open_sheet(_sheet_name(reading.options.sheet, book.sheet_names, reading))
-    rows, typed_points = _rows(sheet, reading)
-    exact = xlsx.is_our_own(data)
+    if not package.names and sheet.end and sheet.end[1] >= _XLS_COLUMNS:
+        raise reading.error("a cell lies outside the sheet, so the file is damaged. Copy it again.")
+    rows, typed_points = _rows(sheet, merges, reading)
+    exact = package.is_our_own()
     style = Style(exact=exact, points=exact or not typed_points, meant=lambda word: exact)
     header = find_header(rows[: HEAD_ROWS + (reading.options.skip_rows or 0)], reading, exact)
     columns = grid.to_columns(rows[header.start :], len(rows[0]), reading)
     end = grid.table_end(columns, style, reading)
-    for row, cell in xlsx.uncalculated(data, book.sheet_names.index(sheet.name)).items():
+    for row, cell in package.uncalculated(book.sheet_names.index(sheet.name)).items():
         if header.start <= row < header.start + end:
             raise reading.error(
                 f"the formula in cell {cell} has no saved result. Open the workbook in Excel or "
@@ -81,7 +84,7 @@ def _likeliest_sheet(
     return sheet
 
 
-def _rows(sheet: CalamineSheet, reading: Reading) -> tuple[list[list[str]], bool]:
+def _rows(sheet: CalamineSheet, merges: bool, reading: Reading) -> tuple[list[list[str]], bool]:
     """The cells as text, and whether one like 1.234 was text already, and so may be thousands."""
     if sheet.end is None:
         raise reading.error(f"the sheet {sheet.name!r} is empty: it has no rows.")
@@ -90,7 +93,8 @@ def _rows(sheet: CalamineSheet, reading: Reading) -> tuple[list[list[str]], bool
     cells = sheet.to_python(skip_empty_area=False)
     rows = [[cell if type(cell) is str else _text(cell) for cell in row] for row in cells]
     # A cell merged down over several rows speaks for each, but is stored in the first alone.
-    tall = [(a, b) for a, b in sheet.merged_cell_ranges or () if a[1] == b[1] < len(rows[0])]
+    merged = sheet.merged_cell_ranges if merges else []
+    tall = [(a, b) for a, b in merged if a[1] == b[1] < len(rows[0])]
     for (top, column), (bottom, _) in tall:
         for row in rows[top + 1 : bottom + 1]:
             row[column] = rows[top][column]

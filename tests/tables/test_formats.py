@@ -110,6 +110,22 @@ def test_a_formula_without_a_result_is_not_a_gap(loaded):
         loaded(workbook(s=[["a", "b"], [1, 2], [3, "=A3*2"]]), "book.xlsx")
 
 
+def test_the_zero_that_a_script_stores_for_a_formula_is_no_result(tmp_path):
+    frame = pd.DataFrame({"a": [1, 3], "b": ["=A2*2", "=A3*2"]})
+    frame.to_excel(tmp_path / "t.xlsx", index=False, engine="xlsxwriter")
+    with pytest.raises(ci.ComImpError, match="cell B2"):
+        ci.read(tmp_path / "t.xlsx")
+
+
+def test_a_changed_byte_in_a_workbook_is_refused(loaded):
+    whole, buffer = zipfile.ZipFile(io.BytesIO(workbook(s=[["a"], ["Anna"]]))), io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as stored:
+        for name in whole.namelist():
+            stored.writestr(name, whole.read(name))
+    with pytest.raises(ci.ComImpError, match="damaged"):
+        loaded(buffer.getvalue().replace(b"Anna", b"Anne"), "t.xlsx")
+
+
 def test_opendocument(tmp_path, cells):
     pd.DataFrame(TABLE).to_excel(tmp_path / "t.ods", index=False, engine="odf")
     assert cells(ci.read(tmp_path / "t.ods")) == TABLE
