@@ -94,10 +94,18 @@ class _Numbers:
         self.gaps: list[np.ndarray] = []
 
     def put(self, first: int, part: pa.ChunkedArray) -> None:
-        if part.null_count and self.kind == pa.int64():
-            self.gaps.append(first + np.flatnonzero(part.is_null().to_numpy()))
-            part = part.fill_null(0)
-        self.values[first : first + len(part)] = part.to_numpy()
+        for chunk in part.chunks:
+            valid, content = chunk.buffers()
+            rows = len(chunk)
+            self.values[first : first + rows] = np.frombuffer(content, self.values.dtype, rows)
+            if chunk.null_count:
+                bits = np.unpackbits(~np.frombuffer(valid, np.uint8), count=rows, bitorder="little")
+                gaps = first + np.flatnonzero(bits.view(bool))
+                if self.kind == pa.float64():
+                    self.values[gaps] = np.nan
+                else:
+                    self.gaps.append(gaps)
+            first += rows
 
     def finished(self) -> pa.ChunkedArray:
         mask = None

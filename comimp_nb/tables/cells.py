@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import filterfalse, islice
 
 from comimp_nb.tables.dates import DATE
-from comimp_nb.tables.numbers import JOINED_UNITS, NUMBER_GAPS
+from comimp_nb.tables.numbers import JOINED_UNITS, NUMBER_GAPS, plain_text
 
 Row = Sequence[str]
 
@@ -34,6 +34,7 @@ def is_value(cell: str) -> bool:
     """Whether a stripped cell is a number, a date or a truth value, as a name seldom is."""
     if cell.replace(".", "", 1).lstrip("-").isdecimal():  # the usual case, without a pattern
         return True
+    cell = plain_text(cell)
     return len(cell) < 50 and bool(_NUMBER.fullmatch(cell) or DATE.fullmatch(cell))
 
 

@@ -62,6 +62,7 @@ def _read(data: mmap.mmap, ending: str, reading: Reading) -> pd.DataFrame | None
     head = list(split(text, separator)) if separator != WHITESPACE else []
     if not head or len({len(row) for row in head}) > 1 or len(head) != text.count("\n"):
         return None
+    reading.check_width(len(head[0]))
     delimited.report_separator(separator, ending, reading)
     style = delimited.style_of(data, text, head, separator)
     header = find_header(head, reading, style.exact)

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from comimp_nb.errors import listed, unknown
+from comimp_nb.recipe import line
 from comimp_nb.tables import formulas, words
 from comimp_nb.tables.cells import is_gap
 from comimp_nb.tables.dates import DATE, parse_dates
@@ -246,10 +247,11 @@ class _Typer:
         for name in filter(_NAMES_A_DATE.search, self.done):
             days = pd.Series(self.done[name]).dropna()
             if days.dtype.kind in "if" and len(days) and days.between(*_SPREADSHEET_DAYS).all():
+                where = "source", self.reading.name or "SOURCE", name, "dates"
                 self.reading.report(
                     "day numbers",
-                    f"{name!r} seems to hold dates as a spreadsheet's day numbers, and was read "
-                    "as numbers. Format the column as dates, and save the file again.",
+                    f"{name!r} seems to hold dates as day numbers. They stay numbers unless a "
+                    f'recipe says whose they are: {line(where, "excel")}, or "sas"',
                     "caution",
                     [name],
                 )

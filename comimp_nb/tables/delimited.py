@@ -50,6 +50,7 @@ def read_delimited(data: bytes, ending: str, reading: Reading) -> pd.DataFrame:
 
 
 def _read(data: bytes, separator: str, reading: Reading) -> pd.DataFrame:
+    """Arrow splits a regular body and the csv module its last rows, or else all of them."""
     delimiter = "\t" if separator == WHITESPACE else separator
     text, whole = first_lines(data, reading)
     lines = split(text, delimiter)

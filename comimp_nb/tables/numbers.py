@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+SPREADSHEET_ERRORS = ("#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?")
 # Lower case. Among numbers none of these can be an answer.
 NUMBER_GAPS = (
     *("", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "<na>", "null", "(null)", "none", "missing"),
     *("?", ".", "..", "...", "-", "--", "---", "–", "—", "\\n"),
-    *("#n/a", "#na", "#nv", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?"),
+    *("#na", "#nv", *map(str.lower, SPREADSHEET_ERRORS)),
 )
 
 # Units that are safe to take off a number with no space between: "70kg", but not "2b" or "30s".
@@ -35,7 +36,15 @@ _SPELLINGS = {
     ".": r"^(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?$",
     ",": r"^(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?$",
 }
-_LOOK_ALIKES = {"[\u00a0\u202f\u2009]": " ", "[−–]": "-", "’": "'"}
+# Characters that are typed or pasted for plain ones, and those that cannot be seen.
+_LOOK_ALIKES: dict[int, str | int] = {
+    **{ord(c): " " for c in "\u00a0\u202f\u2009"},
+    **{ord(c): "" for c in "\u200b\u200e\u200f\u202a\u202c\u202d\u2060\ufeff"},
+    **str.maketrans("−–’٫", "--'."),
+    **{0xFEE0 + code: chr(code) for code in range(33, 127)},  # full-width
+    **{ord(zero) + digit: str(digit) for zero in "٠۰०০๐" for digit in range(10)},
+}
+_LOOK_ALIKE = f"[{''.join(map(chr, _LOOK_ALIKES))}]"
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +137,20 @@ def distinct_cells(text: pd.Series) -> tuple[np.ndarray, pa.Array]:
     return pc.fill_null(encoded.indices, -1).to_numpy(), encoded.dictionary
 
 
+def plain_text(cell: str) -> str:
+    """A cell with ordinary digits and signs, to be tried as a number or a date."""
+    return cell if cell.isascii() else cell.translate(_LOOK_ALIKES).strip()
+
+
+def plain_cells(cells: pa.Array) -> pa.Array:
+    """`plain_text` of each cell."""
+    if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        return cells
+    odd = matches(cells, _LOOK_ALIKE)
+    plain = pa.array(map(plain_text, cells.filter(odd).to_pylist()), cells.type)
+    return pc.replace_with_mask(cells, pa.array(odd), plain)
+
+
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:
     """Which cells hold the pattern. A null holds none."""
     found = pc.fill_null(pc.match_substring_regex(cells, pattern), False)
@@ -144,9 +167,7 @@ def to_array(column: pa.Array) -> np.ndarray | pd.api.extensions.ExtensionArray:
 
 def _split(cells: pa.Array) -> dict[str, pa.Array]:
     """The named parts of `_CELL`; null where a cell has another shape."""
-    if not pc.all(pc.string_is_ascii(cells)).as_py():
-        for pattern, plain in _LOOK_ALIKES.items():
-            cells = pc.replace_substring_regex(cells, pattern, plain)
+    cells = plain_cells(cells)
     # Taking cells apart is slow, and most are bare digits.
     bare = matches(cells, r"^[0-9]([0-9.,]*[0-9])?$")
     found = pc.extract_regex(cells.filter(~bare), _CELL)

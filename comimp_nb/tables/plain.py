@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from comimp_nb.tables.numbers import NUMBER_GAPS, matches
+from comimp_nb.tables.numbers import NUMBER_GAPS, matches, plain_cells
 
 SAMPLE_ROWS = 30
 
@@ -37,7 +37,7 @@ class Sample:
 
     @classmethod
     def of_cells(cls, cells: pa.Array, columns: int) -> "Sample":
-        cells = pc.utf8_trim_whitespace(cells)
+        cells = plain_cells(pc.utf8_trim_whitespace(cells))
         return cls(pc.if_else(_is_gap(cells), None, cells), columns)
 
     def some(self, pattern: str) -> np.ndarray:

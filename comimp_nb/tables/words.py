@@ -7,9 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from comimp_nb.tables.numbers import SPREADSHEET_ERRORS
+
 # Far fewer than among numbers: "None", "-", "missing" and "Na" can all be answers.
-_GAPS = ("NA", "N/A", "n/a", "NaN", "nan", "<NA>", "NULL", "null", "#N/A", "\\N", "?", ".")
-_GAP_SET = pa.array(_GAPS)
+_GAPS = ("NA", "N/A", "n/a", "NaN", "nan", "<NA>", "NULL", "null", "\\N", "?", ".")
+_GAP_SET = pa.array([*_GAPS, *SPREADSHEET_ERRORS])
 _REGIONS = {"EMEA", "APAC", "LATAM"}
 
 
@@ -18,7 +20,7 @@ def gap_words(cells: pa.ChunkedArray, meant: Callable[[str], bool]) -> tuple[lis
 
     `meant` says whether the file itself marks a word as text.
     """
-    if not holds(cells, "Nn?."):
+    if not holds(cells, "Nn?.#"):
         return [], False
     suspect = pc.is_in(cells, _GAP_SET)
     if not pc.any(suspect).as_py():

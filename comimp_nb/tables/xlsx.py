@@ -1,4 +1,4 @@
-"""What an xlsx file says that calamine does not pass on."""
+"""What a zipped workbook says that calamine does not pass on."""
 
 import io
 import re
@@ -15,6 +15,8 @@ _USED = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 _FORMULA = re.compile(
     rb'<c r="([A-Z]+)(\d+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v>([^<]*)</v>)?</c>'
 )
+_EMPTY_ROWS = re.compile(rb'rows-repeated="(\d+)"')
+_EMPTY_CELLS = re.compile(rb'columns-repeated="(\d+)"[^>]*/>\s*<table:table-cell [^>]*value-type')
 
 
 class Package:
@@ -43,6 +45,12 @@ class Package:
             if not declared or _extent(declared) >= 10**7:
                 used = _USED.findall(self._part(name))
                 reading.check_memory(_extent(used) * _BYTES_PER_CELL, fix)
+        # OpenDocument stores a run of empty rows or cells as a count.
+        for sheet in self._part("content.xml").split(b"</table:table>"):
+            filled = b"".join(sheet.rpartition(b"office:value-type")[:2])
+            rows = sum(map(int, _EMPTY_ROWS.findall(filled))) + filled.count(b"</table:table-row>")
+            columns = max(map(int, _EMPTY_CELLS.findall(filled)), default=1)
+            reading.check_memory(rows * columns * _BYTES_PER_CELL, fix)
 
     def uncalculated(self, sheet: int) -> dict[int, str]:
         """The rows with a formula that was never run, as scripts leave them, and a cell in each."""

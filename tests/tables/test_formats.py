@@ -28,6 +28,15 @@ def zipped(data, names=("inner.csv",)):
     return buffer.getvalue()
 
 
+def repacked(data, old=b"", new=b""):
+    """An archive without compression, and with some bytes of its parts replaced."""
+    whole, buffer = zipfile.ZipFile(io.BytesIO(data)), io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name in whole.namelist():
+            archive.writestr(name, whole.read(name).replace(old, new))
+    return buffer.getvalue()
+
+
 def workbook(merged=None, **sheets):
     book, buffer = openpyxl.Workbook(), io.BytesIO()
     book.remove(book.active)
@@ -87,6 +96,19 @@ def test_a_stray_cell_in_the_far_corner_of_a_sheet_is_refused(tmp_path):
         ci.read(tmp_path / "far.xlsx")
 
 
+def test_a_far_cell_in_an_opendocument_sheet_is_refused(tmp_path, loaded, monkeypatch):
+    pd.DataFrame(TABLE).to_excel(tmp_path / "t.ods", index=False, engine="odf")
+    far = (
+        b'<table:table-row table:number-rows-repeated="90000"><table:table-cell/></table:table-row>'
+        b'<table:table-row><table:table-cell table:number-columns-repeated="1000"/>'
+        b'<table:table-cell office:value-type="float" office:value="1"/></table:table-row>'
+    )
+    data = repacked((tmp_path / "t.ods").read_bytes(), b"</table:table>", far + b"</table:table>")
+    monkeypatch.setenv("MEM_LIMIT", str(2**30))
+    with pytest.raises(ci.ComImpError, match="stray cells"):
+        loaded(data, "t.ods")
+
+
 def test_sheets(loaded, cells):
     rows = [["Visits"], [], ["id", "x"], ["007", 1.234], ["8", 2], ["Total", 3.234]]
     data = workbook(readme=[["a", "b"], ["c", "d"]], blank=[], first=rows, second=[["y"], [1]])
@@ -118,12 +140,9 @@ def test_the_zero_that_a_script_stores_for_a_formula_is_no_result(tmp_path):
 
 
 def test_a_changed_byte_in_a_workbook_is_refused(loaded):
-    whole, buffer = zipfile.ZipFile(io.BytesIO(workbook(s=[["a"], ["Anna"]]))), io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as stored:
-        for name in whole.namelist():
-            stored.writestr(name, whole.read(name))
+    data = repacked(workbook(s=[["a"], ["Anna"]]))
     with pytest.raises(ci.ComImpError, match="damaged"):
-        loaded(buffer.getvalue().replace(b"Anna", b"Anne"), "t.xlsx")
+        loaded(data.replace(b"Anna", b"Anne"), "t.xlsx")
 
 
 def test_opendocument(tmp_path, cells):
@@ -179,6 +198,7 @@ def test_a_zero_in_a_sas_transport_file_is_zero(tmp_path):
 
 WRITERS = {
     **dict.fromkeys(["xlsx", "parquet", "feather", "jsonl", "csv.gz", "csv.bz2", "csv.xz"], write),
+    "ods": lambda frame, path: frame.to_excel(path, index=False, engine="odf"),
     "sav": pyreadstat.write_sav,
     "dta": pyreadstat.write_dta,
     "xpt": pyreadstat.write_xport,
