@@ -1,7 +1,7 @@
 """Rows that belong together: those of one person or group, and copies of one row."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
@@ -16,6 +16,13 @@ _COMPARED = 64
 _NEAR = 20
 # Two rows are copies only if fewer than this many such rows were to be expected by chance.
 _CHANCE = 1e-3
+_DECIMALS = 9
+# Programs differ at a half: NumPy, then spreadsheets, then printf, which sees the exact binary.
+_ROUNDINGS: tuple[Callable[[np.ndarray, np.ndarray], np.ndarray], ...] = (
+    lambda values, scales: np.rint(values * scales),
+    lambda values, scales: np.rint(values * scales * (1 + 1e-14)),
+    lambda values, scales: np.rint(values.astype(np.longdouble) * scales).astype(float),
+)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -77,7 +84,12 @@ def numbers(frame: pd.DataFrame) -> np.ndarray:
 
 
 def scrambled(values: np.ndarray) -> np.ndarray:
-    """A 64-bit hash of each float, in which equal values and all gaps agree."""
+    """A 64-bit hash of each float, in which equal values and all gaps agree.
+
+    Fractions count to seven digits, since a float32 or a workbook does not keep them all.
+    """
+    with np.errstate(over="ignore"):
+        values = np.where(values == np.rint(values), values, values.astype(np.float32))
     bits = np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)
     for _ in range(2):
         bits ^= bits >> np.uint64(32)
@@ -85,8 +97,38 @@ def scrambled(values: np.ndarray) -> np.ndarray:
     return bits
 
 
-def copies(values: np.ndarray, codes: np.ndarray) -> Iterator[Copies]:
-    """Find the rows that agree on the columns that both their sources have, beyond chance."""
+def copies(values: np.ndarray, codes: np.ndarray) -> list[Copies]:
+    """Find the rows that agree on the columns that both their sources have, beyond chance.
+
+    Where a source has fewer decimals, the others are also tried rounded as it may have been.
+    """
+    found = {each.sources: each for each in _equal_rows(values, codes)}
+    scales = _coarsest(values, codes)
+    for rounding in _ROUNDINGS if scales.any() else ():
+        coarse = np.where(scales > 0, rounding(values, scales) / np.maximum(scales, 1), values)
+        across = [each for each in _equal_rows(coarse, codes) if len(set(each.sources)) == 2]
+        for each in across:
+            if each.sources not in found or len(each.rows) > len(found[each.sources].rows):
+                found[each.sources] = each
+        if not across:
+            break
+    return list(found.values())
+
+
+def _coarsest(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """10 to the fewest decimals that a source gives each column, or 0 if all give the same."""
+    needed = []
+    for code in range(codes.max(initial=-1) + 1):
+        own = values[np.flatnonzero(codes == code)[:200]]
+        scaled = own * 10.0 ** np.arange(_DECIMALS)[:, None, None]
+        exact = ~(np.abs(scaled - np.rint(scaled)) > 1e-6).any(axis=1)
+        decimals = np.where(exact.any(axis=0), exact.argmax(axis=0), _DECIMALS)
+        needed.append(np.where(np.isnan(own).all(axis=0), np.nan, decimals))
+    fewest, most = np.fmin.reduce(needed), np.fmax.reduce(needed)
+    return np.where(fewest < most, 10.0**fewest, 0)
+
+
+def _equal_rows(values: np.ndarray, codes: np.ndarray) -> Iterator[Copies]:
     search = _Search(values, codes)
     few = len(search.rows) <= 6 and len(values) <= 100_000
     for pair in combinations_with_replacement(range(len(search.rows)), 2):
@@ -178,14 +220,14 @@ def _surprise(values: np.ndarray, sources: np.ndarray) -> np.ndarray:
     """Minus the log of how often each cell's value occurs in its column. A gap tells nothing."""
     surprise = np.zeros(values.shape, np.float32, order="F")
     for place, column in enumerate(values.T):
-        codes, distinct = pd.factorize(column)
-        seen = codes >= 0
-        counts = np.bincount(codes[seen])
+        seen = ~np.isnan(column)
+        codes, distinct = pd.factorize(scrambled(column[seen]))[0], pd.unique(column[seen][:2_000])
+        counts = np.bincount(codes)
         rarity = seen.sum() / counts
         if _unrounded(distinct):
             rare = counts <= 2
-            rarity[rare] = np.maximum(rarity[rare], _odds_against_a_tie(codes[seen], sources[seen]))
-        surprise[seen, place] = np.log(rarity)[codes[seen]]
+            rarity[rare] = np.maximum(rarity[rare], _odds_against_a_tie(codes, sources[seen]))
+        surprise[seen, place] = np.log(rarity)[codes]
     return surprise
 
 

@@ -118,3 +118,19 @@ def test_copies_show_in_two_unrounded_columns(merge, rng):
     rows = pd.DataFrame(rng.normal(size=(500, 4)), columns=list("pqrs"))
     sources = {"a": rows[:300].drop(columns="s"), "b": rows[290:].drop(columns="p")}
     assert "10 rows of 'b'" in finding(merge(sources), "repeated_rows").message
+
+
+@pytest.mark.parametrize(
+    "rounded",
+    [
+        lambda rows: rows.round(1),
+        lambda rows: np.floor(rows * 10 + 0.501) / 10,
+        lambda rows: rows.map(lambda value: float(f"{value:.1f}")),
+        lambda rows: rows.astype("float32"),
+    ],
+)
+def test_copies_that_one_source_rounded(rounded, merge, rng):
+    rows = (noise(rng, "pqrst", 500) * 9 + 50).round(2)
+    merged = merge({"a": rows[:300], "b": rounded(rows[200:])})
+    assert "100 rows of 'b'" in finding(merged, "repeated_rows").message
+    assert len(set(groups(merged))) == 500
