@@ -96,6 +96,8 @@ def _measured(draft: Draft, name: str, mixed: list[Profile], profiles: Sequence[
     # Where all of one source's cells are ranges, it is a number against classes.
     if any(p.numbers and not p.numbers.numeric and p.distinct > 1 for p in mixed):
         return all(map(_is_ambiguous, odd))
+    if any(profile.measured for profile in profiles):
+        return True
     unit = draft.unit(mixed[0])
     stray = [cell for cell in odd if _number_inside(cell, unit, name) is None]
     rows = sum(len(p.series) for p in numbers)

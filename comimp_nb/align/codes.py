@@ -7,7 +7,7 @@ import numpy as np
 
 from comimp_nb.align.draft import Draft, Path, answer
 from comimp_nb.align.profile import Profile
-from comimp_nb.align.spelling import number, token
+from comimp_nb.align.spelling import level_key, number, token, word_set
 from comimp_nb.align.units import quantity
 from comimp_nb.errors import counted, listed
 from comimp_nb.findings import Conflict
@@ -19,8 +19,12 @@ _LARGE = [
     for width in range(2, 10)
     for code in ("7" * width, "8" * width, *("9" * (width - 1) + last for last in "6789"))
 ] + [99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
+_LARGE += [2**15 - 1, 2**16 - 1, 2**31 - 1]  # programs write the ends of their integers' range
 _HIGH = frozenset([*_SMALL, *_LARGE])
-_LOW = frozenset(-code for code in [1, 2, 3, *_SMALL, *_LARGE])
+_LOW = frozenset(-code for code in [1, 2, 3, *_SMALL, *_LARGE, 2**15, 2**31])
+_NO_ANSWERS = word_set("""
+    unknown unk nk missing na nd refused dontknow notknown notrecorded notavailable notstated
+    notreported noanswer nodata pending - -- ?""")
 
 
 def missing_codes(draft: Draft, columns: Mapping[str, Sequence[Profile]]) -> list[Conflict]:
@@ -31,6 +35,16 @@ def missing_codes(draft: Draft, columns: Mapping[str, Sequence[Profile]]) -> lis
     if len(columns) > _WIDE and len(found) < 0.01 * len(columns):
         found = {name: codes for name, codes in found.items() if any(map(_glaring, codes.values()))}
     return [_conflict(draft, name, codes) for name, codes in found.items()]
+
+
+def no_answers(draft: Draft, name: str, profiles: Sequence[Profile]) -> list[Conflict]:
+    """The conflict over a word such as "unknown" in the target, where it would be a class."""
+    found = {}
+    for profile in (profile for profile in profiles if profile.textual):
+        words = {w: n for w, n in profile.counts.items() if n and level_key(w) in _NO_ANSWERS}
+        if words := {word: n for word, n in words.items() if word not in draft.real(profile)}:
+            found[profile] = words
+    return [_conflict(draft, name, found)] if found and not draft.column(name).levels else []
 
 
 def _glaring(codes: Mapping[float, int]) -> bool:
@@ -59,12 +73,12 @@ def _suspects(
     return found
 
 
-def _conflict(draft: Draft, name: str, found: dict[Profile, dict[float, int]]) -> Conflict:
+def _conflict(draft: Draft, name: str, found: dict[Profile, dict[Any, int]]) -> Conflict:
     gaps: dict[Path, Any] = {}
     real: dict[Path, Any] = {}
     places = []
     for profile, codes in found.items():
-        values = [number(token(code)) for code in sorted(codes)]
+        values = [code if profile.textual else number(token(code)) for code in sorted(codes)]
         gaps |= draft.adding(profile, "missing", values)
         real |= draft.adding(profile, "real", values)
         rows = counted(sum(codes.values()), "row")
@@ -134,6 +148,7 @@ def _run(values: np.ndarray, codes: frozenset[float]) -> int:
 def _above(
     rest: np.ndarray, counts: np.ndarray, codes: np.ndarray, hits: int, elsewhere: np.ndarray
 ) -> bool:
+    """Whether `codes`, met `hits` times, stand apart above the `rest` and the other sources."""
     if not len(rest):
         usual = elsewhere[elsewhere != codes[0]]
         return bool(codes[0] >= 99 and len(usual) > 2 and codes[0] > 2 * usual.max())
@@ -171,6 +186,7 @@ def _ends_a_scale(rest: np.ndarray, counts: np.ndarray, codes: np.ndarray, hits:
 def _below(
     rest: np.ndarray, counts: np.ndarray, codes: np.ndarray, hits: np.ndarray, elsewhere: np.ndarray
 ) -> bool:
+    """Whether negative `codes` stand apart below the `rest` and the other sources."""
     code = codes[-1]
     usual = elsewhere[~np.isin(elsewhere, [*_LOW, *_LARGE])]
     if not len(rest):

@@ -9,7 +9,8 @@ import pandas as pd
 
 from comimp_nb.align.column import Column
 from comimp_nb.align.spelling import level_key, number, token
-from comimp_nb.recipe.rules import Value
+from comimp_nb.recipe.rules import DAY_ZERO, Value
+from comimp_nb.tables.dates import parse_dates
 from comimp_nb.tables.numbers import Numbers, parse_numbers
 
 _FIRST_NUMBER = r"((?:(?<!\w)[-−]?[.,]?)?\d(?:[\d.,]*\d)?(?:[eE][-+]?\d+)?)"
@@ -35,6 +36,8 @@ class Step:
     unit: str | None = None
     decimal: str | None = None
     first_number: bool = False
+    dates: str | None = None
+    digits: int | None = None
     #: Whether the source wrote this column's numbers as text.
     parses: bool = False
 
@@ -44,7 +47,7 @@ class Step:
 
     @property
     def alters(self) -> bool:
-        return self.computes or bool(self.changes)
+        return self.computes or bool(self.changes or self.dates or self.digits)
 
 
 def is_number(dtype: Any) -> bool:
@@ -161,6 +164,25 @@ def as_text(series: pd.Series) -> pd.Series:
     places, values = distinct(series)
     text = pd.array([token(value) for value in values], dtype="str")
     return pd.Series(text.take(places, allow_fill=True), index=series.index)
+
+
+def as_dates(series: pd.Series, how: str | None) -> pd.Series | None:
+    """A column as dates, if every cell is one. `how` is an order, or a program's day numbers."""
+    if series.dtype.kind in "Mm":
+        return series
+    text = as_text(series)
+    if how not in DAY_ZERO:
+        compact = text.str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", regex=True)
+        return parse_dates(compact if how == "ymd" else text, how).values
+    days = pd.to_numeric(text, errors="coerce").where(lambda days: days.abs() < 10**5)
+    counted = pd.Timestamp(DAY_ZERO[how]) + pd.to_timedelta((days * 86_400).round(), "s")
+    return parse_dates(text.mask(days.notna(), counted.astype("str"))).values
+
+
+def padded(series: pd.Series, digits: int) -> pd.Series:
+    """Codes as text, with the leading zeros that they had."""
+    text = as_text(series)
+    return text.mask(text.str.isdecimal(), text.str.zfill(digits))
 
 
 def as_levels(

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from comimp_nb.align import naming, units
+from comimp_nb.align.company import Company
 from comimp_nb.align.convert import Step
 from comimp_nb.align.profile import Profile, profile_column, profile_numbers
 from comimp_nb.align.roles import names_a_code
@@ -29,6 +30,7 @@ class Draft:
         #: Columns such as "5 hours", "10 or more hours", whose numbers are levels like the rest.
         self.worded: set[str] = set()
         self._batch: tuple[dict[Path, Any], dict[Path, str]] | None = None
+        self.company = Company()
         self.regroup()
 
     def regroup(self) -> None:
@@ -109,7 +111,8 @@ class Draft:
         name, table = self._combined[source][own], self.tables[source]
         kind = self.column(name).kind
         as_written = own in (table.options.text or ()) or name in self.worded or names_a_code(name)
-        parse = kind in ("float", "integer") or (kind is None and not as_written)
+        unstated = "never" if kind or as_written else "unless codes"
+        parse = "always" if kind in ("float", "integer") else unstated
         known = self._profiles.get((source, own))
         if known is None or known[0] != (step, parse):
             profile = profile_column(source, own, table.frame[own], step, parse)
@@ -130,7 +133,8 @@ class Draft:
         recode = (rule.recode or {}).items()
         changes = {old: None if new in gaps else new for old, new in recode} | gaps
         closed, first = rule.closed or "right", bool(rule.first_number)
-        return Step(changes, factor, offset, rule.bins, closed, rule.unit, decimal, first)
+        written = decimal, first, rule.dates, rule.digits
+        return Step(changes, factor, offset, rule.bins, closed, rule.unit, *written)
 
     def unit(self, profile: Profile) -> str | None:
         """The unit that a source declares for a column: in the recipe, cells, file or header."""

@@ -7,7 +7,7 @@ from itertools import islice, product
 
 import numpy as np
 
-from comimp_nb.align.company import Company, Links, by_links, comparable
+from comimp_nb.align.company import Links, by_links, comparable
 from comimp_nb.align.draft import Draft
 from comimp_nb.align.evidence import NEVER, Evidence, Traits, by_gaps, by_values
 from comimp_nb.align.likeness import Score, by_name, numbers_in, resemblance
@@ -33,7 +33,6 @@ class Judge:
 
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
-        self.company = Company()
         self._traits: dict[Profile, Traits] = {}
         self._values: dict[tuple[Profile, Profile], Evidence] = {}
         self.learn([])
@@ -259,7 +258,7 @@ class _TwoSources:
     def _correlations(self, profile: Profile, side: int) -> Links:
         if profile not in self._links:
             others = [pair[side] for pair in self._ordered]
-            links, noise = self.judge.company.links(profile, others)
+            links, noise = self.judge.draft.company.links(profile, others)
             links[[other is profile for other in others]] = np.nan
             self._links[profile] = links, noise
         return self._links[profile]

@@ -118,8 +118,8 @@ def _date_type(name: str, profiles: Sequence[Profile]) -> Any:
     if (dtype := _common_date_type(profiles)) is None:
         raise ComImpError(
             f"The recipe says that {name!r} is a date, but its values are not all dates that can "
-            "be read in only one way. Remove `kind`, or state the order of day and month:\n"
-            f"  {line(('read', profiles[-1].source, 'date_order'), 'dmy')}"
+            "be read in only one way. Remove `kind`, or say how they are written:\n"
+            f"  {line(('source', profiles[-1].source, profiles[-1].name, 'dates'), 'dmy')}"
         )
     return dtype
 

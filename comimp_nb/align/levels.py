@@ -10,12 +10,10 @@ from comimp_nb.align.profile import CODES, Profile
 from comimp_nb.align.spelling import level_key, token, word_set, words
 from comimp_nb.recipe.rules import Value
 
-_YES_NO = dict.fromkeys(["yes", "y", "true", "t", "1"], "yes") | dict.fromkeys(
-    ["no", "n", "false", "f", "0"], "no"
-)
-_SEXES = dict.fromkeys(["female", "f", "woman", "women", "w"], "female") | dict.fromkeys(
-    ["male", "m", "man", "men"], "male"
-)
+_YES_NO = dict.fromkeys(["yes", "y", "true", "t", "1", "checked", "wahr", "vrai"], "yes")
+_YES_NO |= dict.fromkeys(["no", "n", "false", "f", "0", "unchecked", "falsch", "faux"], "no")
+_SEXES = dict.fromkeys(["female", "f", "woman", "women", "w"], "female")
+_SEXES |= dict.fromkeys(["male", "m", "man", "men"], "male")
 _NEITHER = word_set("""
     unknown unk u other o maybe unsure notsure dontknow refused missing na none nonbinary
     diverse x ? prefernottosay notapplicable sometimes""")
@@ -34,6 +32,9 @@ _ALIASES = {
     **dict.fromkeys(["former", "ex", "past", "previous"], "former"),
     **{"boy": "male", "girl": "female", "gray": "grey", "gasoline": "petrol"},
 }
+_IDLE = ("st", "nd", "rd", "th", "to")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_AS_DATE = re.compile(r"(\d\d?)-({0})|({0})-(\d\d)".format("|".join(_MONTHS)))
 _NUMBER = r"(-?\d+(?:\.\d+)?)"
 _UNIT = r"\s*[a-z%]*\s*"
 _BETWEEN = re.compile(rf"([(\[]?)\s*{_NUMBER}\s*(?:-|–|to|,)\s*{_NUMBER}\s*([)\]]?){_UNIT}")
@@ -138,7 +139,10 @@ def likely_pairs(ours: Iterable[str], theirs: Iterable[str], name: str) -> dict[
 
 def _said(level: str, name: str) -> tuple[str, ...]:
     """A level's words without those of its column: "First Owner" and "1st" both give 1."""
-    said = [word for word in words(level) if word not in (*words(name), "st", "nd", "rd", "th")]
+    if dated := _AS_DATE.fullmatch(level.casefold()):  # a spreadsheet makes 09-May of 5-9
+        month = _MONTHS.index(dated[2] or dated[3]) + 1
+        return tuple(map(str, sorted((month, int(dated[1] or dated[4])))))
+    said = [word for word in words(level) if word not in (*words(name), *_IDLE)]
     signs = re.findall(r"[<>+≤≥]|-$|^-", level)
     return (*(_ALIASES.get(word, word) for word in said or words(level)), *signs)
 

@@ -48,7 +48,7 @@ def proposals(draft: Draft) -> tuple[Proposal, ...]:
     loose = [name for name in members if len(members[name]) < len(draft.tables)]
     loose = [name for name in loose if not _settled(draft, name)]
     judge, groups = Judge(draft), _Groups(draft, loose)
-    known, chances = None, {}
+    known, chances = None, {}  # pairs are judged again only after a round that joined some
     for least in _ROUNDS:
         if known != (joined := groups.joined()):
             known = joined

@@ -125,6 +125,7 @@ def _combined_names(
     with_unit = {plain[name]: stem for name, stem in stems.items() if stem.endswith("[]")}
     keys = {name: with_unit.get(plain[name], stems[name]) for name in plain}
     if len(set(keys.values())) < len(keys):
+        # Where one source has two names with a key, tell them apart by ever finer spellings.
         caseless = {name: f"~{name.strip().casefold()}" for name in plain}
         for finer in (plain, caseless, {name: f"={name.strip()}" for name in plain}, {}):
             clashing = _clashes(keys, kept)

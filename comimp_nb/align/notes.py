@@ -121,6 +121,8 @@ def _changes(draft: Draft, source: str, own: str, name: str) -> Iterator[tuple[s
         yield "binned", f"({listed(rule.bins)})"
     if rule.recode:
         yield "recoded", f"({_some([f'{a!r} as {b!r}' for a, b in rule.recode.items()], 4)})"
+    if rule.dates or rule.digits:
+        yield "converted", f"(to dates, as {rule.dates})" if rule.dates else "(leading zeros)"
     if rule.first_number:
         yield "text_numbers", "(each cell's first number)"
     if rule.missing:

@@ -18,7 +18,7 @@ from comimp_nb.errors import ComImpError, listed, unknown
 from comimp_nb.findings import Conflict, Finding
 from comimp_nb.recipe import Recipe, line
 from comimp_nb.recipe.rules import Value
-from comimp_nb.tables import Table, parse_dates
+from comimp_nb.tables import Table
 
 _AS_IS = Step()
 #: A column's combined name (None if it is left out) and what is done to its values.
@@ -102,6 +102,7 @@ class _Conforming:
         self.findings: list[Finding] = []
 
     def result(self) -> pd.DataFrame:
+        """The columns that need no work, then those that need only a cast, then the rest."""
         routes = self._routes(self.table.frame.columns.tolist())
         self.table = self._in_planned_units(routes)
         frame = self.table.frame
@@ -196,7 +197,8 @@ class _Conforming:
                 }
                 changes = {**so_far.changes, **words}
                 first = step.first_number or so_far.first_number
-                so_far = replace(so_far, changes=changes, first_number=first)
+                digits = step.digits or so_far.digits
+                so_far = replace(so_far, changes=changes, first_number=first, digits=digits)
                 if step.bins:
                     so_far = replace(so_far, bins=step.bins, closed=step.closed)
                 shared[own] = name, so_far
@@ -263,6 +265,10 @@ class _Conforming:
         series = convert.computed(series, step)
         if numeric:
             return convert.as_number(series, column)
+        if step.digits:
+            series = convert.padded(series, step.digits)
+        if step.dates and (dates := convert.as_dates(series, step.dates)) is not None:
+            series = dates
         if column.kind == "text":
             return convert.as_text(series)
         if column.kind == "date":
@@ -296,18 +302,15 @@ class _Conforming:
     def _dates(self, series: pd.Series, own: str, column: Column) -> pd.Series:
         if series.isna().all():
             return pd.Series(pd.NaT, index=series.index, dtype=column.dtype)
-        if series.dtype.kind not in "Mm":
-            order = self.plan.recipe.reading(self.source or "").date_order
-            dates = parse_dates(convert.as_text(series), order).values
-            if dates is None:
-                raise ComImpError(
-                    f"In {self.title}, {own!r} should hold dates but has "
-                    f"{listed(series.dropna()[:3].tolist())}. Write them as 2021-04-03."
-                )
-            series = dates
-        same_sort = isinstance(series.dtype, pd.DatetimeTZDtype) == hasattr(column.dtype, "tz")
-        narrowed = series.astype(column.dtype) if same_sort else series
-        return narrowed if (narrowed == series)[series.notna()].all() else series
+        dates = convert.as_dates(series, self.plan.recipe.reading(self.source or "").date_order)
+        if dates is None:
+            raise ComImpError(
+                f"In {self.title}, {own!r} should hold dates but has "
+                f"{listed(series.dropna()[:3].tolist())}. Write them as 2021-04-03."
+            )
+        same_sort = isinstance(dates.dtype, pd.DatetimeTZDtype) == hasattr(column.dtype, "tz")
+        narrowed = dates.astype(column.dtype) if same_sort else dates
+        return narrowed if (narrowed == dates)[dates.notna()].all() else dates
 
     def _report(self, kind: str, message: str, columns: list[str]) -> None:
         sources = () if self.source is None else (self.source,)

@@ -6,17 +6,29 @@ from dataclasses import replace
 from typing import Any
 
 from comimp_nb import limits, progress
-from comimp_nb.align import cells, codes, coding, fills, kinds, levels, naming, notes, roles, scales
+from comimp_nb.align import (
+    cells,
+    codes,
+    coding,
+    fills,
+    kinds,
+    levels,
+    mangled,
+    naming,
+    notes,
+    roles,
+    scales,
+)
 from comimp_nb.align.column import Column
 from comimp_nb.align.convert import Step
 from comimp_nb.align.draft import Draft, Path, path
 from comimp_nb.align.matching import Proposal, proposals
 from comimp_nb.align.overlap import no_overlap
 from comimp_nb.align.plan import Plan, Route
-from comimp_nb.align.profile import CODES, Profile
+from comimp_nb.align.profile import Profile
 from comimp_nb.errors import ComImpError, listed
 from comimp_nb.findings import Answer, Conflict, ranked
-from comimp_nb.recipe import ReadOptions, Recipe
+from comimp_nb.recipe import ColumnRule, ReadOptions, Recipe
 from comimp_nb.recipe.recipe import keys_of
 from comimp_nb.tables import Table
 from comimp_nb.tables.cells import is_gap
@@ -75,6 +87,7 @@ class _Review:
         self.empty: list[str] = []
         self.inferred: dict[str, str] = {}
         self.optional: list[Conflict] = []
+        self._padding: dict[str, Conflict] = {}
         self._numbers: dict[str, list[Profile]] = {}
         self._measured: dict[str, list[Profile]] = {}
         # Blanks go, then levels are respelled; those that become 0 and 1 may then have a unit.
@@ -89,7 +102,9 @@ class _Review:
         for name in progress.steps(draft.members, "Lining up columns"):
             self.columns[name] = self._column(name)
         # Codes come first: once they are gaps, a column's other conflicts may look different.
-        self.conflicts[:0] = codes.missing_codes(draft, self._numbers)
+        coded = {found.column: found for found in codes.missing_codes(draft, self._numbers)}
+        mixed = [one for one in scales.mixed_units(draft, self._numbers) if one.column not in coded]
+        self.conflicts = [*coded.values(), *self.conflicts, *mixed]
         self.conflicts += scales.hidden_units(draft, self._measured)
         self.conflicts = _without_repeats(
             [*no_overlap(draft, self.columns, likely), *self.conflicts]
@@ -107,6 +122,8 @@ class _Review:
             if conflict := scales.declared_units(draft, name, profiles):
                 self.conflicts.append(conflict)
             return
+        if conflict := mangled.lost_zeros(draft, name, profiles):
+            self._padding[name] = conflict
         if _numbers_are_levels(draft, profiles) and not cells.odd_cells(draft, name, profiles):
             draft.worded.add(name)
             profiles = draft.profiles(name)
@@ -142,6 +159,9 @@ class _Review:
         if not profiles:
             self.empty.append(name)
         may_measure = role in _MODELLED or reason == roles.TOO_MANY
+        if name in self._padding:
+            self.conflicts.append(self._padding[name])
+            return kinds.describe(name, profiles, ColumnRule(), "carried", None)
         if may_measure and (conflict := cells.odd_cells(draft, name, profiles)):
             self.conflicts.append(conflict)
             role, reason = (role, "") if role in _MODELLED else ("feature", "")
@@ -149,6 +169,10 @@ class _Review:
             profiles = [profile for profile in profiles if profile.form != "empty"]
         elif reason == roles.TOO_MANY and _hides_a_measurement(profiles):
             self.conflicts += coding.coding_conflicts(draft, name, profiles)
+        elif role == "carried":
+            self.conflicts += mangled.unread_dates(draft, name, profiles)
+        elif role == "target":
+            self.conflicts += codes.no_answers(draft, name, profiles)
         if reason:
             self.inferred[name] = reason
         if role in _MODELLED and profiles:
@@ -214,8 +238,9 @@ def _has_blanks(profile: Profile) -> bool:
 
 def _hides_a_measurement(profiles: Sequence[Profile]) -> bool:
     """Whether one source's measurements would be set aside for another's text, such as 120/80."""
-    numbers = [p for p in profiles if p.numeric]
-    measured = any(not p.whole or CODES < p.distinct < 0.8 * p.count for p in numbers)
+    # Numbers that never repeat may be ids, unless the text starts with numbers too, as 21k does.
+    amounts = any(p.numeric for p in profiles) and any(p.textual and p.parsed for p in profiles)
+    measured = amounts or any(profile.measured for profile in profiles)
     return measured and not any(p.textual and p.numbers and p.numbers.numeric for p in profiles)
 
 

@@ -12,8 +12,9 @@ from comimp_nb import limits
 from comimp_nb.align import convert
 from comimp_nb.align.convert import Step
 from comimp_nb.align.spelling import token
+from comimp_nb.errors import ComImpError
 from comimp_nb.tables.dates import DATE
-from comimp_nb.tables.numbers import CURRENCY, Numbers
+from comimp_nb.tables.numbers import CURRENCY, Numbers, plain_text
 
 # More values than this are a measurement and not codes.
 CODES = 12
@@ -21,7 +22,7 @@ CODES = 12
 _SAMPLE_ROWS = 2_000
 _SAMPLE_CELLS = 2**21
 _CHUNK_CELLS = 2**20
-_NUMBER_LIKE = re.compile(rf"\s*(?:[-+(− ]|{CURRENCY})*[.,]?\d")
+_NUMBER_LIKE = re.compile(rf"\s*(?:[-+( ]|{CURRENCY})*[.,]?\d")
 _NOTHING = np.empty(0)
 
 
@@ -64,6 +65,11 @@ class Profile:
     def oversized(self) -> bool:
         """Whether it has whole numbers that a float cannot hold exactly."""
         return self.form == "integer" and (self.high >= 2**53 or self.low <= -(2**53))
+
+    @property
+    def measured(self) -> bool:
+        """Whether the numbers are plainly amounts: neither a few codes nor ids."""
+        return self.numeric and (not self.whole or CODES < self.distinct < 0.8 * self.count)
 
     @property
     def zero_one(self) -> bool:
@@ -200,16 +206,25 @@ def _of_numbers(source: str, name: str, series: pd.Series) -> Profile:
     return Profile(source, name, _form(series.dtype, facts[0]), series, series.dtype, *facts)
 
 
-def profile_column(source: str, name: str, series: pd.Series, step: Step, parse: bool) -> Profile:
-    """Profile one column after its `step`. With `parse`, text is tried as numbers."""
+def profile_column(source: str, name: str, series: pd.Series, step: Step, parse: str) -> Profile:
+    """Profile one column after its `step`. `parse` says when text is tried as numbers."""
     raw = convert.typed(series)
     series = convert.recoded(raw, step.changes)
+    if step.digits:
+        return _of_any(source, name, convert.padded(series, step.digits))
+    if step.dates and series.notna().any():
+        if (dates := convert.as_dates(series, step.dates)) is None:
+            raise ComImpError(
+                f"In {source!r}, not every cell of {name!r} is a date under dates = "
+                f'"{step.dates}". List the others under `missing`, or change `dates`.'
+            )
+        return _of_any(source, name, dates)
     if convert.is_number(series.dtype) or (step.computes and not convert.is_text(series.dtype)):
         return _of_any(source, name, convert.computed(series, step))
     profile = _of_any(source, name, series)
     if not profile.textual or not convert.is_text(raw.dtype):
         return profile
-    if step.computes or (parse and _looks_numeric(profile)):
+    if step.computes or (parse != "never" and _looks_numeric(profile)):
         if profile.categorical:
             # The Dask path lists levels that its sample of rows does not hold.
             unused = raw.cat.categories.difference(raw.dropna().unique()).to_series()
@@ -217,7 +232,7 @@ def profile_column(source: str, name: str, series: pd.Series, step: Step, parse:
         read = convert.parsed(raw, step)
         numbers = _of_any(source, name, convert.computed(read.values, step))
         numbers.unused = len(raw) - len(series)
-        if read.codes and not step.computes:
+        if read.codes and not (step.computes or parse == "always"):
             return profile
         profile = numbers if not read.odd else profile
         profile.parsed, profile.numbers = read, numbers
@@ -241,7 +256,9 @@ def _of_any(source: str, name: str, series: pd.Series) -> Profile:
     shown = [token(value) for value in values[:: len(values) // 50 + 1]]
     profile.sample = np.array(shown, dtype=object)
     if profile.textual:
-        profile.dated = 2 * sum(bool(DATE.match(text.strip())) for text in shown) > len(shown)
+        profile.dated = 2 * sum(bool(DATE.match(plain_text(text).strip())) for text in shown) > len(
+            shown
+        )
         profile.words = sum(len(text.split()) for text in shown) / len(shown)
     profile.dated |= form == "date"
     return profile
@@ -253,4 +270,4 @@ def _looks_numeric(profile: Profile) -> bool:
         return False
     if profile.categorical and profile.distinct <= CODES and all(map(str.isdecimal, shown)):
         return False  # somebody chose to make these codes categories
-    return 2 * sum(bool(_NUMBER_LIKE.match(text)) for text in shown) >= len(shown)
+    return 2 * sum(bool(_NUMBER_LIKE.match(plain_text(text))) for text in shown) >= len(shown)

@@ -1,13 +1,16 @@
 """Columns that sources measure in different units, whether they say so or not."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from comimp_nb.align import units
 from comimp_nb.align.draft import Draft, Path, answer, path
 from comimp_nb.align.profile import Profile
 from comimp_nb.align.spelling import number, token
+from comimp_nb.errors import listed
 from comimp_nb.findings import Conflict
 
 _POWERS = [10.0**power for power in range(1, 10)]
@@ -120,6 +123,7 @@ def _alike(ours: Profile, theirs: Profile) -> float:
 def _named(
     name: str, known: units.Quantity, ours: Profile, theirs: Profile, spread: float, error: float
 ) -> Rescaling | None:
+    """The conversion, of those usual for a well-known quantity, that joins the two medians."""
     middle, wanted = math.exp(ours.size), math.exp(theirs.size)
     misses = [
         (abs(math.log(moved / wanted)), factor, offset, meaning)
@@ -149,6 +153,8 @@ def _named(
 
 
 def _unnamed(shift: float, error: float, unlike: float, vetted: bool) -> Rescaling | None:
+    """A round or common factor for a `shift` in logs. A `vetted` quantity had its own tried."""
+
     def towards(factor: float) -> float:
         return factor if shift > 0 else float(f"{1 / factor:.12g}")
 
@@ -198,6 +204,55 @@ def hidden_units(draft: Draft, columns: Mapping[str, Sequence[Profile]]) -> list
         if (change.firm or pair in converting or not (change.faint or pair in differing))
         and not (by_chance and not units.quantity(name) and 1e-5 < change.factor < 1e5)
     ]
+
+
+def mixed_units(draft: Draft, columns: Mapping[str, Sequence[Profile]]) -> Iterator[Conflict]:
+    """Conflicts for some of a source's cells in another unit: a height of 1.66 among 170s."""
+    for name, profiles in columns.items():
+        for profile in profiles:
+            # A factor applies after `recode`, so converted values could not be named in it.
+            if 0 < 2 * profile.low < profile.high and (found := _strays(name, profile)):
+                real, plain = (
+                    draft.real(profile),
+                    not draft.step(profile.source, profile.name).computes,
+                )
+                if plain and (strays := [value for value in found[0] if token(value) not in real]):
+                    yield _mixed(draft, name, profile, strays, found[1])
+
+
+def _strays(name: str, profile: Profile) -> tuple[list[float], Rescaling] | None:
+    """The values beyond a wide break, and the usual conversion that puts them among the rest."""
+    known = units.quantity(name)
+    if profile.count < 20 or not known or not (known.never_zero or "°c" in known.units):
+        return None
+    values = np.concatenate([[profile.low], profile.sample, [profile.high]])
+    cut = int(np.argmax(values[1:] / values[:-1])) + 1
+    few, most = sorted((values[:cut], values[cut:]), key=len)
+    gap = values[cut] / values[cut - 1]
+    for factor, offset, meaning in units.usual_conversions(name):
+        middle = np.median(few)
+        moved = middle * factor + offset
+        fits = most[len(most) // 20] <= moved <= most[-len(most) // 20]
+        if fits and gap > max(2, math.sqrt(max(moved / middle, middle / moved))):
+            low = (profile.series < math.sqrt(values[cut] * values[cut - 1])).fillna(False)
+            strays = profile.series[low == (few[0] < most[0])].dropna().unique().tolist()
+            return sorted(strays), Rescaling(factor, offset, meaning)
+    return None
+
+
+def _mixed(
+    draft: Draft, name: str, profile: Profile, strays: list[float], change: Rescaling
+) -> Conflict:
+    moved = {token(v): number(f"{v * change.factor + change.offset:.6g}") for v in strays}
+    answers = (
+        answer(f"Convert those values ({change.meaning})", draft.recoding(profile, moved)),
+        answer("These are real values", draft.adding(profile, "real", strays)),
+    )
+    message = (
+        f"Some values of {name!r} in {profile.source!r} seem to be in another unit than the rest: "
+        f"{listed(strays, 4)}."
+    )
+    return Conflict("unit", message, name, (profile.source,), answers)
 
 
 def _of_percent(draft: Draft, ours: Profile, theirs: Profile) -> Rescaling | None:

@@ -25,7 +25,7 @@ def key(text: str) -> str:
 
 def level_key(text: str) -> str:
     """As `key`, but 1.5 is not 1-5, and ++ is not --."""
-    marks = re.findall(r"(?<=\d)\s*([^\w\s])\s*(?=\d)", text)
+    marks = re.findall(r"(?<=\d)\s*([^\w\s])\s*(?=\d)", text.replace("–", "-"))
     return key(text) + "".join(marks) if any(map(str.isalnum, text)) else text.strip()
 
 

@@ -16,6 +16,14 @@ Check = tuple[Callable[[Any], bool], str]
 
 ROLES = ("feature", "target", "id", "group", "weight", "carried")
 KINDS = ("float", "integer", "boolean", "category", "text", "date")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+#: The date from which each program counts its day numbers.
+DAY_ZERO = {
+    "excel": "1899-12-30",
+    "sas": "1960-01-01",
+    "r": "1970-01-01",
+    "excel1904": "1904-01-01",
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,8 @@ class SourceRule:
     missing: tuple[Value, ...] | None = None
     real: tuple[Value, ...] | None = None
     recode: Mapping[str, Value] | None = None
+    dates: str | None = None
+    digits: int | None = None
     first_number: bool | None = None
     unit: str | None = None
     factor: float | None = None
@@ -77,7 +87,8 @@ def checked(key: str, value: object, where: str, checks: Mapping[str, Check] | N
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e308
+    real = isinstance(value, Real) and not isinstance(value, bool)
+    return real and abs(value) < 1e308
 
 
 def _is_value(value: object) -> bool:
@@ -106,8 +117,9 @@ _CHOICES = {
     "scope": ("source", "global"),
     "closed": ("right", "left"),
     "reduce_method": ("pca", "select"),
+    "dates": (*DATE_ORDERS, *DAY_ZERO),
     "decimal": (".", ","),
-    "date_order": ("dmy", "mdy", "ymd"),
+    "date_order": DATE_ORDERS,
 }
 FLAG: Check = (lambda v: isinstance(v, bool), "true or false")
 TEXTS: Check = (lambda v: _is_values(v) and all(isinstance(x, str) for x in v), "a list of texts")
@@ -117,6 +129,7 @@ _CHECKS: dict[str, Check] = {
     **dict.fromkeys(("disjoint", "drop", "first_number", "ordered", "keep_gaps"), FLAG),
     "unit": (lambda v: isinstance(v, str), 'a unit in quotes, such as "kg"'),
     "seed": (lambda v: is_count(v) and v < 2**32, "a whole number from 0 to 4294967295"),
+    "digits": (lambda v: is_count(v) and 0 < v <= 30, "a number of digits, such as 5"),
     "reduce": (
         lambda v: v >= 1 if is_count(v) else _is_number(v) and 0 < v <= 1,
         "a share of the variance, such as 0.95, or a count of components",

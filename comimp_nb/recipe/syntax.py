@@ -39,12 +39,11 @@ def parse(text: str) -> dict[str, Any]:
     except ValueError as error:
         where = re.search(r"at line (\d+)", str(error))
         culprit = text.split("\n")[int(where[1]) - 1] if where else text.rsplit("\n", 1)[-1]
-        twice = str(error).startswith("Cannot")
-        fix = (
-            "This key is set twice: keep one of the two lines."
-            if twice
-            else 'Put text, and names with spaces or dots, in "double quotes".'
-        )
+        fix = 'Put text, and names with spaces or dots, in "double quotes".'
+        if str(error).startswith("Cannot"):
+            fix = "This key is set twice: keep one of the two lines."
+        elif re.search("[\u00a0\u200b“”‘’]", culprit):
+            fix = "Retype the line: it has a curly quote or a special space, as pasted text may."
         raise ComImpError(
             f"The recipe is not valid TOML: {error}.\n  {_printable(culprit[:200])}\n{fix}"
         ) from None
