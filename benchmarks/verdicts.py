@@ -188,8 +188,8 @@ class Clocked(BaseEstimator):
 
 def overhead(runs: int) -> None:
     rows = []
-    for name in ("Boston", "bdims", "credit_data", "cells"):
-        X, y, source, train = three_sources(*task(name), 0, shifted=False)
+    for name in ("Boston", "bdims", "credit_data", "cells", "Boston, shifted", "cells, shifted"):
+        X, y, source, train = three_sources(*task(name.split(",")[0]), 0, "shifted" in name)
         merged = real_merge(X, y, source, train)
         rows.append({"Table": f"{name}, {merged.X.shape[0]} x {merged.X.shape[1]}"})
         for kind in KINDS[1:]:

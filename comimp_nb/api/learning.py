@@ -199,7 +199,8 @@ def _prepare(
     )
     trainer = Trainer(model, study.classes, _seed(merged, seed))
     fill = merged.model
-    return study, Learner(trainer, codec, fill.imputer, fill.reduce, fill.reduce_method)
+    settings = fill.imputer, fill.reduce, fill.reduce_method
+    return study, Learner(trainer, codec, *settings, merged.plan.source_column)
 
 
 def _is_classes(target: pd.Series, model: Any, metric: str | None) -> bool:

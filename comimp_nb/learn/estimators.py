@@ -61,7 +61,13 @@ class _BySource(BaseEstimator, ABC):
             check_classification_targets(target.dropna().to_numpy(float))
         study = make_study(values, sources, target, is_classifier(self), sample_weight, groups)
         trainer = Trainer(self.base_model(), study.classes, self._seed())
-        learner = Learner(trainer, self.reader_.codec, self.imputer, self.reduce)
+        learner = Learner(
+            trainer,
+            self.reader_.codec,
+            self.imputer,
+            self.reduce,
+            source_column=self.reader_.column,
+        )
         self.model_ = self._train(study, learner)
         if study.classes is not None:
             self.classes_ = study.classes

@@ -35,6 +35,10 @@ class Inputs:
         self.levels = (learner.codec.levels if member.apart else shared.levels_out)[self.columns]
         sources = member.sources or study.taught
         self.told = np.array(sources if member.told and len(sources) > 1 else [], int)
+        self.source_column = learner.source_column
+        self.source_names = None
+        if learner.source_column in learner.trainer.named_columns:
+            self.source_names = np.array([str(study.names[s]) for s in self.told] or ["any"])
         self.reduced = learner.reduce is not None
         self.filler: Filler | None = None
         self.summaries: Summaries | None = None
@@ -78,7 +82,9 @@ class Inputs:
         """Every column under its name; those that this model may not use are constant."""
         whole = np.zeros((len(X), len(codec.names)))
         whole[:, self.columns] = X
-        names = [f"source {number}" for number in self.told]
-        return pd.concat(
-            [codec.decode(whole), pd.DataFrame(indicators * 1.0, columns=names)], axis=1
-        )
+        if self.source_names is None:
+            source = pd.DataFrame(indicators * 1.0, columns=[f"source {s}" for s in self.told])
+        else:
+            places = indicators @ np.arange(len(self.told))
+            source = pd.DataFrame({self.source_column: self.source_names[places]})
+        return pd.concat([codec.decode(whole), source], axis=1)

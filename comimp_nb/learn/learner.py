@@ -18,6 +18,7 @@ class Learner:
     imputer: Any = "auto"
     reduce: float | None = None
     reduce_method: str = "pca"
+    source_column: Any = None
 
     @property
     def frames(self) -> bool:

@@ -93,7 +93,10 @@ class Trainer:
         settings = model.get_params()
         unseeded = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
         self.model = clone(model).set_params(**dict.fromkeys(unseeded, seed))
-        self.wants_frames = any(isinstance(v, ColumnTransformer) for v in settings.values())
+        choosers = [v for v in settings.values() if isinstance(v, ColumnTransformer)]
+        self.wants_frames = bool(choosers)
+        chosen = [step[2] for chooser in choosers for step in chooser.transformers]
+        self.named_columns = {name for names in chosen if isinstance(names, list) for name in names}
         self.takes_source = "source" in signature(model.fit).parameters and not self.wants_frames
         self.wants_labels = any(
             key.endswith("class_weight") and isinstance(value, dict)

@@ -7,7 +7,7 @@ from comimp_nb.impute.base import Array
 from comimp_nb.learn.inputs import Batch, Inputs
 from comimp_nb.learn.learner import Learner
 from comimp_nb.learn.models import Trained
-from comimp_nb.learn.shifts import feature_shifts, target_shifts
+from comimp_nb.learn.shifts import TargetLevels, feature_shifts
 from comimp_nb.learn.study import Study
 from comimp_nb.learn.ways import COMBINED, UNTOLD, Lineup, Member
 
@@ -61,10 +61,12 @@ class Panel:
             X = inputs.matrix(batch, rows)
             answers = np.empty((len(values), self.outputs))
             try:
-                answers[rows] = trained.predict(X) + self._level(member, source[rows])[:, None]
+                answers[rows] = trained.predict(X)
             except Exception as error:
                 self._fail(member, error)
                 continue
+            if member.centred and self.levels:
+                answers[rows] = self.levels.restore(answers[rows], source[rows])
             for way, s in self.users[member]:
                 np.copyto(predicted[way], answers, where=source[:, None] == s)
         return predicted
@@ -73,9 +75,10 @@ class Panel:
         source, labelled = study.source[numbers], numbers[study.labelled[numbers]]
         self.filler = self.centred_filler = learner.fill(values, source)
         self.shifts = np.zeros((len(study.names), values.shape[1]))
+        self.levels: TargetLevels | None = None
         if len(labelled) and any(member.centred for member in self.users):
             self.shifts = feature_shifts(study, labelled, learner.codec.levels)
-            self.target_shifts = target_shifts(study, labelled)
+            self.levels = TargetLevels(study, labelled) if study.classes is None else None
         if self.shifts.any():
             # A fill that learned from shifted columns would take the shifts for links.
             self.centred_filler = learner.fill_shifted(values - self.shifts[source], source)
@@ -86,14 +89,10 @@ class Panel:
             centred = self.centred_filler.transform(values - self.shifts[source])
         return Batch(values, source, filled, centred)
 
-    def _level(self, member: Member, source: Array) -> Array:
-        """What a model's target leaves out for these rows."""
-        return self.target_shifts[source] if member.centred else np.zeros(len(source))
-
     def _train(self, study: Study, learner: Learner, inputs: Inputs, X: Array, rows: Array) -> None:
         member, y, weights = inputs.member, study.y[rows], study.training_weights(rows)
-        if study.classes is None:
-            y = y - self._level(member, study.source[rows])
+        if member.centred and self.levels:
+            y = self.levels.remove(y, study.source[rows])
         try:
             trained = learner.trainer.train(X, y, weights, study.groups[rows], len(inputs.told))
             self.fitted[member] = inputs, trained

@@ -8,15 +8,26 @@ from comimp_nb.learn.study import Study
 SAMPLED_COLUMNS = 100  # that show how alike the columns are
 
 
-def target_shifts(study: Study, rows: Array) -> Array:
-    """Each source's mean target less the overall mean, on some labelled rows; zero for classes."""
-    shifts = np.zeros(len(study.names))
-    if study.classes is None:
+class TargetLevels:
+    """Brings each source's numeric target to the overall mean, and back.
+
+    By an offset; or by a factor, where an offset would make prices or counts negative.
+    """
+
+    def __init__(self, study: Study, rows: Array) -> None:
         source, weights, y = study.source[rows], study.weights[rows], study.y[rows]
-        total = np.bincount(source, weights, len(shifts))
-        away = np.bincount(source, weights * (y - np.average(y, weights=weights)), len(shifts))
-        np.divide(away, total, out=shifts, where=total > 0)
-    return shifts
+        sums, totals = (np.bincount(source, w, len(study.names)) for w in (weights * y, weights))
+        overall = sums.sum() / totals.sum()
+        means = np.where(totals > 0, _ratio(sums, totals), overall)
+        self.offsets, self.factors = means - overall, np.ones(len(means))
+        if y.min() >= 0 > self.remove(y, source).min():
+            self.offsets, self.factors = 0 * means, np.where(means > 0, means / overall, 1.0)
+
+    def remove(self, y: Array, source: Array) -> Array:
+        return (y - self.offsets[source]) / self.factors[source]
+
+    def restore(self, predicted: Array, source: Array) -> Array:
+        return predicted * self.factors[source, None] + self.offsets[source, None]
 
 
 def feature_shifts(study: Study, rows: Array, levels: Array) -> Array:

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import PoissonRegressor, Ridge
 from sklearn.metrics import roc_auc_score
+from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
@@ -100,11 +101,19 @@ def test_a_handful_of_rows_still_gives_probabilities(cohort, logistic, rows):
     assert np.allclose(risk.sum(axis=1), 1)
 
 
-def test_a_way_that_the_model_cannot_take_gets_no_weight(cohort):
+def test_counts_at_very_different_levels_are_pooled_and_stay_positive(cohort):
     a, b = (cohort(80, 0.3, base, numeric=True).assign(y=lambda t: np.exp(t.y)) for base in (0, 3))
     predictor = ci.combine({"a": a, "b": b}, target="y").fit(PoissonRegressor())
-    assert (predictor.weights_.centred == 0).all()
+    assert (predictor.weights_.centred > 0).all()
     assert (predictor.predict(a, "a") > 0).all()
+    assert predictor.predict(a, "a").mean() == pytest.approx(a.y.mean(), rel=0.2)
+
+
+def test_a_way_that_the_model_cannot_take_gets_no_weight(cohort):
+    a, b = cohort(80).abs(), cohort(80).abs()
+    predictor = ci.combine({"a": a, "b": b}, target="y").fit(MultinomialNB())
+    assert (predictor.weights_.summaries == 0).all()
+    assert np.allclose(predictor.predict_proba(a, "a").sum(axis=1), 1)
 
 
 def test_what_is_passed_on_does_not_hold_the_table(cohort):

@@ -223,6 +223,14 @@ def test_a_pipeline_may_pick_columns_by_name(cohort):
     assert np.mean(merged.fit(model).predict(a, source="a") == a.y) > 0.7
 
 
+def test_a_pipeline_may_name_the_source_column(cohort):
+    merged = merge(a=cohort(60, numeric=True, base=5), b=cohort(60, numeric=True, base=-5))
+    columns = make_column_transformer(("passthrough", ["x0", "x1"]), (OneHotEncoder(), ["source"]))
+    model = make_pipeline(columns, Ridge())
+    assert (merged.evaluate(model, "r2").table[["alone", "combined"]] > 0.4).all(axis=None)
+    assert abs(merged.fit(model).predict(cohort(50)).mean()) < 1
+
+
 def test_reduction_is_refitted_in_the_folds(cohort):
     a, b = cohort(80, columns=40), cohort(80, columns=40)
     b = b.rename(columns={f"x{j}": f"gene{j}" for j in range(4, 40)})
