@@ -17,6 +17,7 @@ from comimp_nb.api.folders import DELIMITED, RowGroups
 from comimp_nb.api.siblings import Outcome, as_one, in_units, shared_guesses
 from comimp_nb.api.sources import is_partitioned
 from comimp_nb.errors import ComImpError
+from comimp_nb.findings import Finding
 from comimp_nb.impute.rows import spread
 from comimp_nb.progress import steps
 from comimp_nb.recipe import ReadOptions, Recipe
@@ -63,7 +64,7 @@ class Survey:
             lent = shared_guesses(seen.outcomes, stated)
             if any(options != stated for options in lent):
                 seen = _Pass(name, items, lent, self.rows)
-            self.tables[name] = seen.table()
+            self.tables[name] = seen.table(stated)
             self.parts += seen.parts
             self.rows += sum(part.rows for part in seen.parts)
 
@@ -76,8 +77,7 @@ class _Pass:
     ) -> None:
         self.name = name
         self.parts: list[Part] = []
-        #: For each item, its sample, or why it cannot be read, or None if it has no rows.
-        self.outcomes: list[Outcome] = []
+        self.outcomes: list[Outcome] = []  # a table here holds only its part's sample
         self._units: dict[str, str] = {}
         self._samples: list[pd.DataFrame] = []
         self._witnesses: list[pd.DataFrame] = []
@@ -98,7 +98,7 @@ class _Pass:
         if len(self._witnesses) > 8:
             self._witnesses = [_witnesses(pd.concat(self._witnesses))]
 
-    def table(self) -> Table:
+    def table(self, stated: ReadOptions) -> Table:
         """The table that stands for the source."""
         for outcome in self.outcomes:
             if isinstance(outcome, ComImpError):
@@ -107,7 +107,7 @@ class _Pass:
             raise ComImpError(f"{self.name} has no rows. Leave this source out.")
         frame = pd.concat([*self._samples, _witnesses(pd.concat(self._witnesses))])
         frame = frame[~frame.index.duplicated()].sort_index().reset_index(drop=True)
-        return as_one([table for table in self.outcomes if isinstance(table, Table)], frame)
+        return as_one(self.outcomes, frame, stated)
 
 
 def computed(tasks: Sequence[Delayed], label: str) -> Iterator[Any]:
@@ -135,20 +135,22 @@ def _on_table(
 
 def _glimpse(item: Any, name: str, options: ReadOptions, parts: int) -> tuple[Outcome, Any, int]:
     """One part's sample, witnesses and length."""
+    if isinstance(item, pd.DataFrame) and not len(item):
+        return None, None, 0
     try:
         table = _table(item, name, options)
     except ComImpError as error:
-        return None if _is_empty(item) else error, None, 0
+        if not _at_most_a_header(item):
+            return error, None, 0
+        message = f"{name} ({item.name}): passed over, as it has no rows under a header."
+        return Finding("empty file", message, "caution", (name,)), None, 0
     rows, columns = table.frame.shape
     most = int(np.clip(_SURVEY_CELLS // columns, 500, _SURVEY_ROWS))
     sample = table.frame.iloc[spread(rows, -(-most // parts))].copy()
     return replace(table, frame=sample), _witnesses(table.frame), rows
 
 
-def _is_empty(item: Any) -> bool:
-    """Whether this is a frame without rows, or a text file with at most a header."""
-    if isinstance(item, pd.DataFrame):
-        return not len(item)
+def _at_most_a_header(item: Any) -> bool:
     if not (isinstance(item, Path) and item.suffix.lower() in DELIMITED and item.is_file()):
         return False
     with item.open(encoding="latin-1") as lines:

@@ -12,8 +12,8 @@ from comimp_nb.findings import Finding
 from comimp_nb.recipe import ReadOptions
 from comimp_nb.tables import Table
 
-#: What reading one file gave. None is a file without rows.
-Outcome = Table | ComImpError | None
+#: What reading one part gave. For want of rows, a text file gives a finding and a frame None.
+Outcome = Table | ComImpError | Finding | None
 
 
 def shared_guesses(outcomes: Sequence[Outcome], stated: ReadOptions) -> list[ReadOptions]:
@@ -44,7 +44,7 @@ def shared_guesses(outcomes: Sequence[Outcome], stated: ReadOptions) -> list[Rea
         # Only to a file that needs it: one that was read may well use decimal points.
         if commas and isinstance(outcome, ComImpError):
             loans["decimal"] = ","
-        return stated if outcome is None else replace(stated, **loans)
+        return replace(stated, **loans) if isinstance(outcome, Table | ComImpError) else stated
 
     return [lent(outcome) for outcome in outcomes]
 
@@ -61,8 +61,9 @@ def in_units(
     return rows
 
 
-def as_one(tables: Sequence[Table], frame: pd.DataFrame) -> Table:
+def as_one(outcomes: Sequence[Outcome], frame: pd.DataFrame, stated: ReadOptions) -> Table:
     """`frame`, with what the files say about it. Where they differ, the first has its way."""
+    tables = [outcome for outcome in outcomes if isinstance(outcome, Table)]
     first, backwards = tables[0], tables[::-1]
     # The recipe will state these for every file, so they must hold for every file.
     agreed = {
@@ -80,7 +81,7 @@ def as_one(tables: Sequence[Table], frame: pd.DataFrame) -> Table:
         frame,
         {name: label for table in backwards for name, label in table.labels.items()},
         {name: unit for table in backwards for name, unit in table.units.items()},
-        tuple(findings.values()),
-        ReadOptions(**agreed),
+        (*findings.values(), *(found for found in outcomes if isinstance(found, Finding))),
+        replace(stated, **agreed),
         first.path,
     )

@@ -132,7 +132,7 @@ def north(tmp_path):
     return sources["north"].round(2)
 
 
-def test_a_folders_csv_files_mean_what_they_would_as_one(client, tmp_path, north):
+def test_a_folders_csv_files_mean_what_they_would_as_one(client, tmp_path, north, capsys):
     # The first file alone cannot show what any of these columns mean.
     north = north.assign(
         seen=pd.date_range("2020-03-01", periods=200),
@@ -151,6 +151,16 @@ def test_a_folders_csv_files_mean_what_they_would_as_one(client, tmp_path, north
     assert not merge_folders(client, tmp_path, command="suggest", output="merge.toml")
     assert not merge_folders(client, tmp_path, "--recipe", tmp_path / "merge.toml")
     assert_as_from_one_file(tmp_path, tmp_path / "north.csv")
+    assert "(2.csv): passed over" in capsys.readouterr().out
+
+
+def test_stated_reading_options_survive_the_guesses_of_other_files(client, tmp_path, north):
+    north[:100].assign(grade=[1, 2] * 50).to_csv(tmp_path / "north/1.csv", index=False)
+    north[100:].assign(grade=["1", "late"] * 50).to_csv(tmp_path / "north/2.csv", index=False)
+    (tmp_path / "given.toml").write_text('read.north.text = ["visits"]')
+    given = ["--recipe", tmp_path / "given.toml"]
+    assert not merge_folders(client, tmp_path, *given, command="suggest", output="merge.toml")
+    assert ci.Recipe.load(tmp_path / "merge.toml").reading("north").text == ("visits",)
 
 
 def test_files_in_different_units_are_converted_to_the_first(client, tmp_path, north):
