@@ -9,6 +9,7 @@ from itertools import pairwise
 from comimp_nb.align.profile import CODES, Profile
 from comimp_nb.align.spelling import level_key, token, word_set, words
 from comimp_nb.recipe.rules import Value
+from comimp_nb.tables.dates import MONTHS
 
 _YES_NO = dict.fromkeys(["yes", "y", "true", "t", "1", "checked", "wahr", "vrai"], "yes")
 _YES_NO |= dict.fromkeys(["no", "n", "false", "f", "0", "unchecked", "falsch", "faux"], "no")
@@ -33,8 +34,7 @@ _ALIASES = {
     **{"boy": "male", "girl": "female", "gray": "grey", "gasoline": "petrol"},
 }
 _IDLE = ("st", "nd", "rd", "th", "to")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_AS_DATE = re.compile(r"(\d\d?)-({0})|({0})-(\d\d)".format("|".join(_MONTHS)))
+_AS_DATE = re.compile(rf"(\d\d?)-({MONTHS})|({MONTHS})-(\d\d)")
 _NUMBER = r"(-?\d+(?:\.\d+)?)"
 _UNIT = r"\s*[a-z%]*\s*"
 _BETWEEN = re.compile(rf"([(\[]?)\s*{_NUMBER}\s*(?:-|–|to|,)\s*{_NUMBER}\s*([)\]]?){_UNIT}")
@@ -140,7 +140,7 @@ def likely_pairs(ours: Iterable[str], theirs: Iterable[str], name: str) -> dict[
 def _said(level: str, name: str) -> tuple[str, ...]:
     """A level's words without those of its column: "First Owner" and "1st" both give 1."""
     if dated := _AS_DATE.fullmatch(level.casefold()):  # a spreadsheet makes 09-May of 5-9
-        month = _MONTHS.index(dated[2] or dated[3]) + 1
+        month = MONTHS.split("|").index(dated[2] or dated[3]) + 1
         return tuple(map(str, sorted((month, int(dated[1] or dated[4])))))
     said = [word for word in words(level) if word not in (*words(name), *_IDLE)]
     signs = re.findall(r"[<>+≤≥]|-$|^-", level)

@@ -210,14 +210,13 @@ def mixed_units(draft: Draft, columns: Mapping[str, Sequence[Profile]]) -> Itera
     """Conflicts for some of a source's cells in another unit: a height of 1.66 among 170s."""
     for name, profiles in columns.items():
         for profile in profiles:
-            # A factor applies after `recode`, so converted values could not be named in it.
-            if 0 < 2 * profile.low < profile.high and (found := _strays(name, profile)):
-                real, plain = (
-                    draft.real(profile),
-                    not draft.step(profile.source, profile.name).computes,
-                )
-                if plain and (strays := [value for value in found[0] if token(value) not in real]):
-                    yield _mixed(draft, name, profile, strays, found[1])
+            found = _strays(name, profile) if 0 < 2 * profile.low < profile.high else None
+            # Under a factor, the values seen here are not those that `recode` would meet.
+            if not found or draft.step(profile.source, profile.name).computes:
+                continue
+            real = draft.real(profile)
+            if strays := [value for value in found[0] if token(value) not in real]:
+                yield _mixed(draft, name, profile, strays, found[1])
 
 
 def _strays(name: str, profile: Profile) -> tuple[list[float], Rescaling] | None:
@@ -228,12 +227,13 @@ def _strays(name: str, profile: Profile) -> tuple[list[float], Rescaling] | None
     values = np.concatenate([[profile.low], profile.sample, [profile.high]])
     cut = int(np.argmax(values[1:] / values[:-1])) + 1
     few, most = sorted((values[:cut], values[cut:]), key=len)
-    gap = values[cut] / values[cut - 1]
+    gap, middle = values[cut] / values[cut - 1], np.median(few)
+    least, greatest = np.quantile(most, [0.05, 0.95])
+    if not known.never_zero and greatest > 1.2 * least:
+        return None  # the weather, and not a body's temperature
     for factor, offset, meaning in units.usual_conversions(name):
-        middle = np.median(few)
         moved = middle * factor + offset
-        fits = most[len(most) // 20] <= moved <= most[-len(most) // 20]
-        if fits and gap > max(2, math.sqrt(max(moved / middle, middle / moved))):
+        if least <= moved <= greatest and gap**2 > max(4, moved / middle, middle / moved):
             low = (profile.series < math.sqrt(values[cut] * values[cut - 1])).fillna(False)
             strays = profile.series[low == (few[0] < most[0])].dropna().unique().tolist()
             return sorted(strays), Rescaling(factor, offset, meaning)

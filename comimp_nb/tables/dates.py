@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from comimp_nb.tables.numbers import NUMBER_GAPS, distinct_cells, matches, plain_cells
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTH = rf"(?:{MONTHS})[a-z]{{0,6}}\.?"
 _TIME = r"(?:[ T:,]+(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?) ?(z|utc|[-+]\d\d(?::?\d\d)?)?)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?"

@@ -113,6 +113,11 @@ def test_some_cells_in_another_unit(name, mean, convert, rng, two, stopped, merg
     assert merge(sources, accept=True).X[name].tolist() == 2 * values.tolist()
 
 
+def test_a_cold_day_is_no_other_unit(rng, two, stopped):
+    weather = {"temperature": [10, *rng.uniform(30, 90, 99).round()]}
+    assert not stopped(two(weather, weather))
+
+
 def test_an_unknown_outcome_is_no_class(two, stopped, merge):
     sources = two({"y": [0, 1] * 20}, {"y": ["0", "1", "1", "Unknown"] * 10})
     assert stopped(sources, target="y")[0].kind == "missing_code"
