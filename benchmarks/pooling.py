@@ -118,7 +118,9 @@ def peers(
         alone[rows] = predictions(fitted, own)
     boosted = not hasattr(model, "steps")  # it handles gaps itself
     stacked = np.hstack([X if boosted else X.fillna(X[train].mean()), np.eye(3)[source]])
-    scaled = MinMaxScaler().fit(X[train]).transform(X)
+    # SoftImpute leaves rounding error in a constant column, which a scaler would blow up.
+    varied = X.loc[:, X[train].nunique() > 1]
+    scaled = MinMaxScaler().fit(varied[train]).transform(varied)
     soft = ci.impute.SoftImputer()
     paper = clone(model).fit(soft.fit_transform(scaled[train]), y[train])
     return {

@@ -47,28 +47,8 @@ class PlottedEvaluation(Evaluation):
 
 
 def evaluate(
-    merged: "Merged",
-    model: Any = None,
-    metric: str | None = None,
-    *,
-    folds: int = 5,
-    repeats: int = 1,
-    pairs: bool = False,
-    left_out: bool = False,
-    imputer: Any = None,
-    seed: int | None = None,
-    n_jobs: int | None = None,
+    merged: "Merged", model: Any, metric: str | None, imputer: Any, seed: int | None, **options: Any
 ) -> PlottedEvaluation:
-    """Score `model` on each source's held-out rows: alone, on shared columns, and combined.
-
-    `metric` is "brier" (the default), "log_loss", "auc", "accuracy" or "balanced_accuracy" for
-    classes, and "mse" (the default), "rmse", "mae" or "r2" for numbers. `pairs` also measures what
-    each other source adds, and `left_out` how each would fare without any rows of its own. Folds
-    run through joblib on `n_jobs` workers. `seed` defaults to the recipe's.
-
-    The imputer refitted in each fold is `imputer`, or else the merge's, with the quicker
-    "gaussian" standing in for "auto".
-    """
     study, learner = _prepare(merged, model, metric, seed)
     with each_warning_once(model):
         found = verdict.evaluate(
@@ -76,28 +56,14 @@ def evaluate(
             learner.for_folds() if imputer is None else replace(learner, imputer=imputer),
             choose_metric(metric, study.classes is not None),
             str(merged.recipe.target),
-            folds=folds,
-            repeats=repeats,
-            pairs=pairs,
-            left_out=left_out,
-            n_jobs=n_jobs,
+            **options,
         )
     return PlottedEvaluation(**vars(found))
 
 
 def fit(
-    merged: "Merged",
-    model: Any = None,
-    *,
-    folds: int = 5,
-    repeats: int = 1,
-    seed: int | None = None,
-    n_jobs: int | None = None,
+    merged: "Merged", model: Any, folds: int, repeats: int, seed: int | None, n_jobs: int | None
 ) -> Predictor:
-    """Train `model` alone and pooled, and blend the results for each source by held-out loss.
-
-    A `Transfer` is trained on all rows and fine-tuned on each source instead.
-    """
     if isinstance(model, Transfer):
         study, learner = _prepare(merged, model.base_model(), None, seed)
         return Predictor(merged.encoder, study.classes, Tuned(study, learner, model.epochs))
@@ -108,13 +74,8 @@ def fit(
 
 
 def draws(
-    merged: "Merged", m: int = 20, *, columns: list[str] | None = None, seed: int | None = None
+    merged: "Merged", m: int, columns: list[str] | None, seed: int | None
 ) -> list[pd.DataFrame]:
-    """`m` tables like `merged.data`, whose gaps are drawn with all their uncertainty.
-
-    The target informs the draws and is never filled. `columns` keeps only those features, which
-    is how to draw from a wide table. A whole-number or boolean target with gaps comes as floats.
-    """
     check_count("m", m, 1)
     codec = merged.model.codec_out_
     chosen = _chosen(merged, codec, columns)

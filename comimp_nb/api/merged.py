@@ -23,6 +23,7 @@ from comimp_nb.tables import write
 
 if TYPE_CHECKING:
     from comimp_nb.learn import Evaluation
+    from comimp_nb.learn.predictor import Predictor
 
 NOT_TABLES = (".html", ".htm", ".toml")  #: the endings of the report and the recipe
 
@@ -172,27 +173,85 @@ class Merged:
         """
         return quality.drivers(self, column, source, row)
 
-    def evaluate(self, model: Any = None, *args: Any, **options: Any) -> "Evaluation":
-        """Did combining help each source's model? See `comimp_nb.api.learning.evaluate`."""
+    def evaluate(
+        self,
+        model: Any = None,
+        metric: str | None = None,
+        *,
+        folds: int = 5,
+        repeats: int = 1,
+        pairs: bool = False,
+        left_out: bool = False,
+        imputer: Any = None,
+        seed: int | None = None,
+        n_jobs: int | None = None,
+    ) -> "Evaluation":
+        """Did combining help? Score each source's held-out rows alone, shared and combined.
+
+        Parameters
+        ----------
+        model : scikit-learn classifier or regressor, optional
+            The default is a ridge regression that bends where the data ask for it.
+        metric : str, optional
+            For classes "brier" (the default), "log_loss", "auc", "accuracy" or
+            "balanced_accuracy"; for numbers "mse" (the default), "rmse", "mae" or "r2".
+        pairs, left_out : bool
+            Also measure what each other source adds, and how each would fare as a new one.
+        imputer : str or scikit-learn imputer, optional
+            Refitted in each fold. By default the merge's, with "gaussian" standing in for "auto".
+        seed : int, optional
+            By default the recipe's.
+        n_jobs : int, optional
+            The joblib workers that run the folds.
+        """
         from comimp_nb.api import learning  # slow to import, and a plain merge does without it
 
         with working_on(self._given.size):
-            self.evaluation = evaluation = learning.evaluate(self, model, *args, **options)
-        return evaluation
+            self.evaluation = learning.evaluate(
+                self,
+                model,
+                metric,
+                imputer,
+                seed,
+                folds=folds,
+                repeats=repeats,
+                pairs=pairs,
+                left_out=left_out,
+                n_jobs=n_jobs,
+            )
+        return self.evaluation
 
-    def fit(self, model: Any = None, **options: Any) -> Any:
-        """A predictor that pools as far as it helps. See `comimp_nb.api.learning.fit`."""
+    def fit(
+        self,
+        model: Any = None,
+        *,
+        folds: int = 5,
+        repeats: int = 1,
+        seed: int | None = None,
+        n_jobs: int | None = None,
+    ) -> "Predictor":
+        """Train `model` alone and pooled, and blend the results for each source by held-out loss.
+
+        The arguments are those of `evaluate`. A `Transfer` is trained on all rows and fine-tuned
+        on each source instead.
+        """
         from comimp_nb.api import learning
 
         with working_on(self._given.size):
-            return learning.fit(self, model, **options)
+            return learning.fit(self, model, folds, repeats, seed, n_jobs)
 
-    def draws(self, m: int = 20, **options: Any) -> Any:
-        """`m` imputations, for `pool`. See `comimp_nb.api.learning.draws`."""
+    def draws(
+        self, m: int = 20, *, columns: list[str] | None = None, seed: int | None = None
+    ) -> list[pd.DataFrame]:
+        """`m` tables like `data`, whose gaps are drawn with all their uncertainty, for `pool`.
+
+        The target informs the draws and is never filled. `columns` keeps only those features, which
+        is how to draw from a wide table. An integer or boolean target with gaps comes as floats.
+        """
         from comimp_nb.api import learning
 
         with working_on(self._given.size):
-            return learning.draws(self, m, **options)
+            return learning.draws(self, m, columns, seed)
 
     def assemble(self, X: pd.DataFrame) -> pd.DataFrame:
         """A table like `data`, around other features."""

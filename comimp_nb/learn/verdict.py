@@ -31,11 +31,11 @@ def evaluate(
     metric: Metric,
     target: str,
     *,
-    folds: int = 5,
-    repeats: int = 1,
-    pairs: bool = False,
-    left_out: bool = False,
-    n_jobs: int | None = None,
+    folds: int,
+    repeats: int,
+    pairs: bool,
+    left_out: bool,
+    n_jobs: int | None,
 ) -> Evaluation:
     """Cross-validate every way of training, and judge each source on its own rows."""
     _check_enough(study, target)
