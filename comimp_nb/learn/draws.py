@@ -172,14 +172,10 @@ def _match(predicted: Array, donors: int, rng: np.random.Generator) -> Array:
     points += (rng.random(points.shape) - 0.5) * (0.07 * points.std() or 1.0)
     count = min(DONORS, donors)
     pick = rng.integers(count, size=len(points) - donors)
-    if points.shape[1] == 1:  # on a line, sorting finds the neighbours
-        order = points[:, 0].argsort()
-        is_donor = order < donors
-        below = np.empty_like(pick)
-        below[order[~is_donor] - donors] = is_donor.cumsum()[~is_donor]
-        # An odd window cannot be centred on a taker, so it leans either way at random.
-        first = below - (count + rng.integers(2, size=len(pick))) // 2
-        return order[is_donor][np.clip(first, 0, donors - count) + pick]
+    if points.shape[1] == 1:  # on a line, the nearest are a run of the sorted donors
+        order = points[:donors, 0].argsort()
+        line = points[order, 0]
+        return order[((line[count:] + line[:-count]) / 2).searchsorted(points[donors:, 0]) + pick]
     tree = KDTree(points[:donors], leafsize=16, balanced_tree=False)
     _, nearest = tree.query(points[donors:], range(1, count + 1), eps=SLACK)
     return nearest[np.arange(len(pick)), pick]

@@ -1,6 +1,6 @@
 """PCA imputation (PCAI): impute the gappy columns beside the components of the complete ones."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,6 @@ from comimp_nb.impute import KNNImputer
 from comimp_nb.impute.base import moments
 from comimp_nb.impute.rows import Array, ArrayRows, Rows
 from comimp_nb.merge.components import Components, expanded_names
-from comimp_nb.merge.domain import Domain
 from comimp_nb.merge.estimator import ComImp
 from comimp_nb.merge.filler import Filler, announce
 from comimp_nb.merge.onehot import likeliest, one_hot, owners
@@ -104,35 +103,22 @@ class _Beside(Filler):
         self.keep, self.form = keep, form
         self.named = isinstance(imputer, str)
 
-    def fit(
-        self,
-        values: Array | Rows,
-        levels: Array,
-        source: Array | None = None,
-        whole: Array | None = None,
-    ) -> Self:
-        values = values if isinstance(values, np.ndarray) else values.whole()
-        whole = (levels > 0) if whole is None else whole | (levels > 0)
-        self.levels = self.levels_out = levels
-        self.kept = np.arange(len(levels))
-        self.domain = Domain.fit(ArrayRows(values), whole)
-        expanded = one_hot(values, levels)
+    def _learn(self, rows: Rows) -> None:
+        expanded, owner = rows.whole(), owners(self.levels)
         self.complete = ~np.isnan(expanded).any(axis=0)
-        self.owner = owners(levels)[~self.complete]
         self.projection = Projection.fit(
-            expanded[:, self.complete], self.keep, self.form, owners(levels)[self.complete]
+            expanded[:, self.complete], self.keep, self.form, owner[self.complete]
         )
-        self.mean, self.scale = moments(ArrayRows(expanded[:, ~self.complete]))
+        self.mean, self.scale = moments(expanded[:, ~self.complete])
         reduces = len(self.projection.loadings) > 0
         self.scaled = reduces or (self.named and self.imputer.scaling is not None)
         if reduces and isinstance(self.imputer, KNNImputer):
             # Standardising the components would give the weakest as much say as the first.
             self.imputer.set_params(standardise=False)
-        if self.owner.size:
+        if not self.complete.all():
             rows = ArrayRows(self._table(expanded))
             announce(self.imputer, rows)
             self.imputer.learn_rows(rows)
-        return self
 
     def scores(self, expanded: Array) -> Array:
         return self.projection.scores(expanded[:, self.complete])
@@ -144,7 +130,7 @@ class _Beside(Filler):
         gaps = np.isnan(values)
         expanded = one_hot(values, self.levels)
         filled = expanded.copy(order="K")
-        if self.owner.size:
+        if not self.complete.all():
             table = self._table(expanded)
             self.imputer.fill(table)
             others = table[:, len(self.projection.loadings) :]
