@@ -19,6 +19,8 @@ SPARE_MODELS = 30
 USABLE_SHARE = 0.05
 MOST_PREDICTORS = 100  # for each output of a model
 
+_Plan = tuple[Array, Array, Array | None]
+
 
 class Regression(Protocol):
     """A fitted model of one or more outputs."""
@@ -107,8 +109,7 @@ class ChainedImputer(StandardisedImputer):
         gaps = np.isnan(X, order="F")
         gappy, spare = self._sets(gaps)
         Z = np.asfortranarray(np.where(gaps, 0.0, X))
-        values, seen = Z.astype(np.float32), (~gaps).astype(np.float32)
-        plans = [(t, *self._plan(values, seen, t)) for t in gappy + spare]
+        plans = self._plans(Z, gaps, gappy + spare)
         seed = rng.randint(2**31 - 1)
 
         fitted = []
@@ -162,8 +163,12 @@ class ChainedImputer(StandardisedImputer):
         )
         return gappy, spare
 
-    def _plan(self, values: Array, seen: Array, targets: Array) -> tuple[Array, Array | None]:
-        """The predictors of some targets, and the axes of their components if they need them."""
+    def _plans(self, Z: Array, gaps: Array, sets: list[Array]) -> list[_Plan]:
+        values, seen = Z.astype(np.float32), (~gaps).astype(np.float32)
+        return [self._plan(values, seen, t) for t in progress.steps(sets, "Choosing predictors")]
+
+    def _plan(self, values: Array, seen: Array, targets: Array) -> _Plan:
+        """Some targets, their predictors, and the axes of their components if they need them."""
         most, outputs = self._size(seen.shape[1], len(targets))
         known, Y, axes = seen[:, targets[0]], values[:, targets], None
         if outputs < len(targets):
@@ -176,6 +181,6 @@ class ChainedImputer(StandardisedImputer):
         predictors = np.flatnonzero(usable)
         if len(predictors) > most:
             # A column helps as far as it is correlated, and is there beside the gaps.
-            help_ = ((Y.T @ values) ** 2).sum(axis=0) * (beside[1] + 1) / (beside[0] + 1) ** 2
-            predictors = np.sort(predictors[np.argpartition(-help_[predictors], most)[:most]])
-        return predictors, axes
+            worth = ((Y.T @ values) ** 2).sum(axis=0) * (beside[1] + 1) / (beside[0] + 1) ** 2
+            predictors = np.sort(predictors[np.argpartition(-worth[predictors], most)[:most]])
+        return targets, predictors, axes

@@ -39,6 +39,7 @@ class GaussianImputer(BaseImputer):
     mean_, scale_ : ndarray of shape (n_features,)
         Observed means and standard deviations.
     ridge_ : float
+        The ridge in use; with more columns than rows, that for scattered gaps.
     """
 
     blockwise = True

@@ -49,7 +49,7 @@ def split(gaps: Array, absent: Array) -> Iterator[tuple[int, Array | slice]]:
         return
     clashes = (~gaps).astype(np.float32) @ absent.T.astype(np.float32)
     group = (clashes == 0).argmax(axis=1)
-    for number in np.unique(group):
+    for number in np.flatnonzero(np.bincount(group)):
         yield int(number), np.flatnonzero(group == number)
 
 

@@ -6,9 +6,11 @@ import numpy as np
 
 from comimp_nb.impute.base import Array
 from comimp_nb.impute.chained import ChainedImputer, Regression
+from comimp_nb.impute.rows import spread
 
 # Penalties per row, on standardised columns. The floor keeps collinear columns harmless.
 PENALTIES = np.logspace(-1.5, 2, 8)
+JUDGING_ROWS = 1000
 
 
 class MiceImputer(ChainedImputer):
@@ -57,8 +59,9 @@ class MiceImputer(ChainedImputer):
     def _model_seconds(self, rows: int, predictors: int, outputs: int) -> float:
         sample = min(rows, self.max_rows)
         side = min(sample, predictors)
-        fit = sample * predictors * (5e-9 + 1e-10 * side) + 1.5e-10 * side**3
-        return 5e-4 + fit + 3e-10 * sample * side * outputs + 2e-9 * rows * predictors
+        fit = sample * predictors * (5e-9 + 3e-11 * side) + 1.5e-10 * side**3
+        judging = min(sample, JUDGING_ROWS) * side * (4e-11 * side + 3e-10 * outputs)
+        return 5e-4 + fit + judging + 2e-9 * rows * predictors
 
     def _model_bytes(self, rows: int, predictors: int, outputs: int) -> float:
         return 1_000 + 8 * predictors * outputs
@@ -84,12 +87,16 @@ def _slopes(X: Array, Y: Array) -> Array:
     values, vectors = np.linalg.eigh(X.T @ X if tall else X @ X.T)
     kept = values > 1e-9 * rows
     values, vectors = values[kept], vectors[:, kept]
-    basis = X @ (vectors / np.sqrt(values)) if tall else vectors
-    along = basis.T @ Y
-    shrink = values / (values + rows * PENALTIES[:, None])
-    stretch = (1 - 1 / rows - shrink @ (basis**2).T) ** -2
-    errors = [
-        w @ (Y - basis @ (s[:, None] * along)) ** 2 for s, w in zip(shrink, stretch, strict=True)
-    ]
-    penalty = rows * PENALTIES[np.argmin(errors, axis=0)]
-    return X.T @ (basis @ (along / (values[:, None] + penalty)))
+    some = spread(rows, JUDGING_ROWS)
+    if tall:
+        scores, along = X[some] @ vectors, vectors.T @ (X.T @ Y)
+    else:
+        scores, along = vectors[some] * np.sqrt(values), (vectors * np.sqrt(values)).T @ Y
+    inverse = 1 / (values + rows * PENALTIES[:, None])
+    errors = (inverse * (values * inverse - 2)) @ along**2  # in training, less a constant
+    # What leaving a row out adds to that is small in a tall table, so some rows measure it.
+    added = ((1 - 1 / rows - inverse @ (scores**2).T) ** -2 - 1) * rows / len(some)
+    for error, shrink, weights in zip(errors, inverse, added, strict=True):
+        error += weights @ (Y[some] - scores @ (shrink[:, None] * along)) ** 2
+    best = along * inverse[errors.argmin(axis=0)].T
+    return vectors @ best if tall else X.T @ (vectors / np.sqrt(values) @ best)

@@ -7,6 +7,7 @@ fills new rows.
 """
 
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -66,7 +67,7 @@ class SoftImputer(BaseImputer):
         if self.memory_ is not None:
             self.memory_.fill(X)
             return
-        summary = _Summary(X, skip_complete=True)
+        summary = _Summary(X)
         for rows, gaps in summary.chunks():
             for factor in self.factors_:
                 rows += (rows @ factor @ factor.T - rows) * gaps
@@ -82,11 +83,13 @@ class SoftImputer(BaseImputer):
         wide = X.shape[1] > len(X)
         replay = not wide and X.shape[1] <= REPLAY_COLUMNS
         # The method treats rows and columns alike, so a wide table is solved on its side.
-        summary = _Summary(X.T if wide else X)
+        table = X.T if wide else X
+        summary = _Summary(table)
+        complete = table[summary.complete].astype(np.float64, copy=False)
         self.factors_: list[Array] = []
         self.memory_: _Memory | None = None
         self.n_iter_ = 0
-        for factor in self._rounds(summary):
+        for factor in self._rounds(summary, complete.T @ complete):
             self.n_iter_ += 1
             if replay:
                 self.factors_.append(factor)
@@ -96,17 +99,22 @@ class SoftImputer(BaseImputer):
             self.memory_ = _Memory(completed, np.isnan(X), self.threshold_)
         return summary
 
-    def _rounds(self, summary: "_Summary") -> Iterator[Array]:
-        """Run the method on `summary` in place, and yield each round's factor."""
-        gram = summary.rows.T @ summary.rows
+    def _rounds(self, summary: "_Summary", fixed: Array) -> Iterator[Array]:
+        """Run the method on `summary` in place, and yield each round's factor.
+
+        `fixed` is the Gram matrix of the rows without gaps.
+        """
+        gram = fixed + summary.rows.T @ summary.rows
         observed = gram.diagonal().copy()
         self.threshold_ = self.shrinkage * np.sqrt(max(np.linalg.eigvalsh(gram)[-1], 0))
         for _ in progress.steps(range(self.max_iter), "SoftImpute"):
             size = (gram.diagonal() - observed).sum()
             factor, _ = _factor(gram, self.threshold_)
+            # At a high rank, one product with the square map is less than two with its factor.
+            maps = [factor @ factor.T] if 2 * factor.shape[1] > len(factor) else [factor, factor.T]
             change = 0.0
             for rows, gaps in summary.chunks():
-                step = rows @ factor @ factor.T
+                step = reduce(np.matmul, maps, rows)
                 step -= rows
                 step *= gaps
                 rows += step
@@ -115,7 +123,7 @@ class SoftImputer(BaseImputer):
             # A table without gaps still runs every round, for the sake of new rows with gaps.
             if change < self.tol**2 * size:
                 return
-            gram = summary.rows.T @ summary.rows
+            gram = fixed + summary.rows.T @ summary.rows
 
 
 def _factor(gram: Array, threshold: float) -> tuple[Array, Array]:
@@ -127,15 +135,16 @@ def _factor(gram: Array, threshold: float) -> tuple[Array, Array]:
 
 
 class _Summary:
-    """A table's rows with zeros in their gaps, each large group with equal gaps made small.
+    """A table's gappy rows with zeros in their gaps, each large group with equal gaps made small.
 
     A group is replaced by rows with the same Gram matrix. Linear maps then act on the two alike,
     and `write` carries the result back.
     """
 
-    def __init__(self, X: Array, skip_complete: bool = False) -> None:
+    def __init__(self, X: Array) -> None:
         gaps = np.isnan(X)
-        self.loose: Array = np.logical_or(gaps.any(axis=1), not skip_complete)
+        self.complete: Array = ~gaps.any(axis=1)
+        self.loose = ~self.complete
         self.groups: list[tuple[Array, Array, Array]] = []
         parts, part_gaps = [], []
         for members in alike_columns(gaps.T):
@@ -165,9 +174,8 @@ class _Summary:
         start = 0
         for members, missing, inverse in self.groups:
             stop = start + inverse.shape[1]
-            if missing.any():
-                weights = inverse @ self.rows[start:stop, missing]
-                X[np.ix_(members, missing)] = X[np.ix_(members, ~missing)] @ weights
+            weights = inverse @ self.rows[start:stop, missing]
+            X[np.ix_(members, missing)] = X[np.ix_(members, ~missing)] @ weights
             start = stop
         X[self.loose] = self.rows[start:]
 

@@ -123,6 +123,9 @@ def test_a_table_too_wide_to_chain_is_refused_at_once():
 
 def test_each_model_is_a_step_that_can_be_cancelled(X):
     def display(items, label, total):
+        if label != "Chained equations":
+            yield from items
+            return
         assert total == 2 * 4 + 2
         yield from list(items)[:3]
         raise KeyboardInterrupt

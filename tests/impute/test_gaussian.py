@@ -206,6 +206,18 @@ def test_threads_and_row_order_do_not_change_the_fills():
     np.testing.assert_allclose(GaussianImputer().fit_transform(X[order]), alone[order], atol=1e-3)
 
 
+@pytest.mark.parametrize("shape", [(200, 10), (40, 300)])
+def test_noisier_columns_get_a_larger_ridge(shape):
+    clear, noisy = (with_gaps(correlated(*shape, noise=noise)) for noise in (0.05, 10))
+    assert GaussianImputer().fit(clear).ridge_ < GaussianImputer().fit(noisy).ridge_
+
+
+def test_a_tiny_ridge_survives_repeated_wide_rows():
+    truth = np.tile(correlated(10, 400), (4, 1))
+    X = with_gaps(truth, scattered=0.05)
+    assert error(GaussianImputer(ridge=1e-9).fit_transform(X), truth, X) < 0.3
+
+
 @pytest.mark.parametrize("ridge", [0, -1.0, "big"])
 def test_a_bad_ridge_is_refused(ridge):
     with pytest.raises(ci.ComImpError, match="ridge"):
