@@ -100,15 +100,14 @@ def moments(X: Array | Rows) -> tuple[Array, Array]:
 def _block_moments(X: Array) -> Sums:
     gaps = np.isnan(X)
     count = len(X) - gaps.sum(axis=0, dtype=np.int32).astype(float)
-    centred = X.astype(np.float64)
-    np.copyto(centred, 0.0, where=gaps)
-    mean = centred.sum(axis=0) / np.maximum(count, 1)
-    centred -= mean
-    np.copyto(centred, 0.0, where=gaps)
-    # The mean's own rounding error would pass for spread in a constant column.
-    error = centred.sum(axis=0) / np.maximum(count, 1)
-    squares = np.einsum("ij,ij->j", centred, centred) - count * error**2
-    return count, mean + error, np.maximum(squares, 0)
+    # Measured from one of its own values, a constant column has no spread, not even by rounding.
+    origin = np.nan_to_num(np.fmax.reduce(X, axis=0, initial=np.nan))
+    apart = np.subtract(X, origin, dtype=np.float64)
+    np.copyto(apart, 0.0, where=gaps)
+    with np.errstate(over="ignore", invalid="ignore"):  # `moments` explains it
+        mean = apart.sum(axis=0) / np.maximum(count, 1)
+        squares = np.vecdot(apart.T, apart.T) - count * mean**2
+    return count, origin + mean, np.maximum(squares, 0)
 
 
 def _join_moments(left: Sums, right: Sums) -> Sums:

@@ -48,7 +48,7 @@ class PrimalGroup:
 
     def predict(self, Z: Array) -> Array:
         """The absent columns' conditional means."""
-        return Z @ self.coefficients[:-1] + self.coefficients[-1]
+        return (self.coefficients[:-1].T @ Z.T).T + self.coefficients[-1]  # column-major, as Z is
 
     def slopes(self, position: int) -> Array:
         """The coefficients of one absent column."""

@@ -143,7 +143,7 @@ class _Summary:
 
     def __init__(self, X: Array) -> None:
         gaps = np.isnan(X)
-        self.complete: Array = ~gaps.any(axis=1)
+        self.complete = ~np.asarray(gaps.any(axis=1))
         self.loose = ~self.complete
         self.groups: list[tuple[Array, Array, Array]] = []
         parts, part_gaps = [], []

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 
 import comimp_nb as ci
-from comimp_nb.reduce import BlockReducer
+from comimp_nb.reduce import BlockReducer, Projection
 
 
 def stack(rows=60, own=6, seed=0):
@@ -126,3 +126,11 @@ def test_blocks_with_nothing_to_reduce_are_left_alone(method):
 def test_an_impossible_amount_is_refused(keep):
     with pytest.raises(ci.ComImpError, match="share of the variance"):
         BlockReducer(keep).fit(*stack())
+
+
+def test_a_long_constant_column_adds_no_variance():
+    X = np.random.default_rng(0).normal(size=(5000, 3))
+    X[:, 0] = 0.1
+    projection = Projection.fit(X, 1.0)
+    assert projection.scale[0] == 1
+    assert projection.explained_variance.sum() == pytest.approx(2, rel=1e-3)
