@@ -95,7 +95,7 @@ def _existing(name: str) -> Path:
 
 def _read_file(path: Path, reading: Reading) -> pd.DataFrame:
     if path.is_dir() and any(path.rglob("*.parquet")):
-        return records.read_parquet(path, reading)
+        return records.read_parquet_folder(path, reading)
     if not path.is_file():
         raise reading.error(
             "this is not a file. Give a table's path, or a folder of Parquet parts."

@@ -17,19 +17,41 @@ _BYTES_PER_CELL = 20
 _NOT_SPACE = re.compile(r"\S")
 
 
-def read_parquet(source: bytes | Path, reading: Reading) -> pd.DataFrame:
-    """Read a file's content, or a folder of parts."""
+def read_parquet(data: bytes, reading: Reading) -> pd.DataFrame:
     import pyarrow.parquet
 
-    if isinstance(source, Path):
-        parts = pyarrow.parquet.ParquetDataset(source, page_checksum_verification=True)
-        rows, schema = sum(part.count_rows() for part in parts.fragments), parts.schema
-    else:
-        parts = pyarrow.parquet.ParquetFile(pa.py_buffer(source), page_checksum_verification=True)
-        rows, schema = parts.metadata.num_rows, parts.schema_arrow
+    file = pyarrow.parquet.ParquetFile(pa.py_buffer(data), page_checksum_verification=True)
+    _check_size(file.metadata.num_rows, file.schema_arrow, reading)
+    return _from_file(file.read(), reading)
+
+
+def read_parquet_folder(folder: Path, reading: Reading) -> pd.DataFrame:
+    """Read the parts in the order of their numbers, with the columns that any of them has."""
+    import pyarrow.dataset as ds
+
+    found = ds.dataset(
+        folder,
+        format=ds.ParquetFileFormat(page_checksum_verification=True),
+        partitioning=ds.HivePartitioning.discover(infer_dictionary=True),
+    )
+    parts = sorted(found.get_fragments(), key=lambda part: _padded(part.path))
+    schemas = [found.schema, *(part.physical_schema for part in parts)]
+    try:
+        schema = pa.unify_schemas(schemas, promote_options="permissive")
+    except pa.ArrowTypeError as error:
+        raise reading.error(f"the parts disagree ({error}). Give each as a source.") from error
+    _check_size(sum(part.count_rows() for part in parts), schema, reading)
+    table = ds.FileSystemDataset(parts, schema, found.format, found.filesystem).to_table()
+    return _from_file(table, reading)
+
+
+def _padded(path: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), path)
+
+
+def _check_size(rows: int, schema: pa.Schema, reading: Reading) -> None:
     frames.check_names(schema.names, reading)
     reading.check_memory(rows * len(schema) * _BYTES_PER_CELL)
-    return _from_file(parts.read(), reading)
 
 
 def read_feather(data: bytes, reading: Reading) -> pd.DataFrame:

@@ -161,10 +161,21 @@ def test_json_lines_keep_their_digits_and_words(loaded, cells):
     assert cells(loaded('[{"a": 1},\n {"a": 2}]', "t.json").frame) == {"a": [1, 2]}
 
 
-def test_a_folder_of_parquet_parts(tmp_path):
-    for part in range(2):
-        pd.DataFrame({"x": [part]}).to_parquet(tmp_path / f"part-{part}.parquet")
-    assert ci.read(tmp_path)["x"].tolist() == [0, 1]
+def test_parquet_parts_keep_their_order_and_every_column(tmp_path):
+    for number in range(12):
+        columns = {"a": [number + 0.5], "b": "late"} if number > 9 else {"a": [number]}
+        pd.DataFrame(columns).to_parquet(tmp_path / f"part.{number}.parquet")
+    table = ci.read(tmp_path)
+    assert table.a.tolist() == [*range(10), 10.5, 11.5]
+    assert table.b.count() == 2
+    pd.DataFrame({"a": ["twelve"]}).to_parquet(tmp_path / "part.12.parquet")
+    with pytest.raises(ci.ComImpError, match="parts disagree"):
+        ci.read(tmp_path)
+
+
+def test_a_parquet_folder_that_is_split_by_a_column(tmp_path):
+    pd.DataFrame({"x": [1, 2], "site": ["a", "b"]}).to_parquet(tmp_path, partition_cols=["site"])
+    assert ci.read(tmp_path).to_dict("list") == {"x": [1, 2], "site": ["a", "b"]}
 
 
 def test_stata_files_that_number_the_answers_differently_agree(tmp_path):
