@@ -40,9 +40,13 @@ def counted(count: int, noun: str) -> str:
 
 def listed(items: Iterable[object], most: int = 6) -> str:
     """Quote a few items and count the rest."""
-    shown = [repr(item) if isinstance(item, str) else str(item) for item in items]
-    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + rest
+    return joined([repr(item) if isinstance(item, str) else str(item) for item in items], most)
+
+
+def joined(phrases: Sequence[str], most: int = 6, separator: str = ", ") -> str:
+    """Give a few phrases and count the rest."""
+    rest = f" and {len(phrases) - most:,} more" if len(phrases) > most else ""
+    return separator.join(phrases[:most]) + rest
 
 
 def unknown(what: str, name: object, valid: Iterable[str]) -> ComImpError:

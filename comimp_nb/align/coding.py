@@ -71,10 +71,8 @@ def _recoded(
         return target or names_sex(name) or (common_ends(profile, 5) and common_ends(usual, 5))
     if len(ours) != len(theirs):
         return False
-    shifted = {profile.low, usual.low} == {
-        0,
-        1,
-    } and profile.high - profile.low == usual.high - usual.low
+    same_span = profile.high - profile.low == usual.high - usual.low
+    shifted = same_span and {profile.low, usual.low} == {0, 1}
     if not target:
         # A rating from 0 in one source and from 1 in another. A count's top value is rare.
         steps = shifted and usual.high - usual.low == len(theirs) - 1

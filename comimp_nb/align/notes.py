@@ -7,7 +7,7 @@ from comimp_nb.align.column import Column
 from comimp_nb.align.draft import Draft
 from comimp_nb.align.matching import Proposal
 from comimp_nb.align.scales import formula
-from comimp_nb.errors import counted, listed
+from comimp_nb.errors import counted, joined, listed
 from comimp_nb.findings import Conflict, Finding, Severity
 
 _SHOWN = 6
@@ -70,8 +70,7 @@ def of_plan(
 
 
 def _some(items: Sequence[str], most: int = _SHOWN) -> str:
-    rest = f"; and {len(items) - most:,} more" if len(items) > most else ""
-    return "; ".join(items[:most]) + rest
+    return joined(items, most, "; ")
 
 
 def absences(draft: Draft, empty: Sequence[str]) -> Iterator[Finding]:

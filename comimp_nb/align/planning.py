@@ -20,11 +20,12 @@ from comimp_nb.align import (
     scales,
 )
 from comimp_nb.align.column import Column
+from comimp_nb.align.conforming import Route
 from comimp_nb.align.convert import Step
 from comimp_nb.align.draft import Draft, Path, path
 from comimp_nb.align.matching import Proposal, proposals
 from comimp_nb.align.overlap import no_overlap
-from comimp_nb.align.plan import Plan, Route
+from comimp_nb.align.plan import Plan
 from comimp_nb.align.profile import Profile
 from comimp_nb.errors import ComImpError, listed
 from comimp_nb.findings import Answer, Conflict, ranked

@@ -256,9 +256,8 @@ def _of_any(source: str, name: str, series: pd.Series) -> Profile:
     shown = [token(value) for value in values[:: len(values) // 50 + 1]]
     profile.sample = np.array(shown, dtype=object)
     if profile.textual:
-        profile.dated = 2 * sum(bool(DATE.match(plain_text(text).strip())) for text in shown) > len(
-            shown
-        )
+        dates = sum(bool(DATE.match(plain_text(text).strip())) for text in shown)
+        profile.dated = 2 * dates > len(shown)
         profile.words = sum(len(text.split()) for text in shown) / len(shown)
     profile.dated |= form == "date"
     return profile

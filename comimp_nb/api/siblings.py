@@ -68,8 +68,8 @@ def as_one(outcomes: Sequence[Outcome], frame: pd.DataFrame, stated: ReadOptions
     # The recipe will state these for every file, so they must hold for every file.
     agreed = {
         option: value
-        for option, value in first.options.stated().items()
-        if all(getattr(table.options, option) == value for table in tables)
+        for option, value in vars(first.options).items()
+        if value is not None and all(getattr(table.options, option) == value for table in tables)
     }
     findings: dict[object, Finding] = {}
     for found in (found for table in tables for found in table.findings):

@@ -36,10 +36,6 @@ class ReadOptions:
             value = checked(name, value, f"The reading option {name}", _CHECKS)
             object.__setattr__(self, name, value)
 
-    def stated(self) -> dict[str, Any]:
-        """The options that are not left to the reader."""
-        return stated(self)
-
 
 def _is_separator(value: Any) -> bool:
     single = isinstance(value, str) and len(value) == 1 and value.isascii()

@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from comimp_nb.errors import counted
+from comimp_nb.errors import counted, joined
 from comimp_nb.learn import Evaluation
 from comimp_nb.recipe import Recipe
 from comimp_nb.recipe.rules import stated
@@ -29,6 +29,8 @@ _DECISIONS = {
     "recode": "recoded the levels of",
     "factor": "converted the unit of",
     "offset": "converted the unit of",
+    "dates": "read as dates",
+    "digits": "restored the leading zeros of",
     "bins": "binned",
     "fill": "set the gaps to a fixed value in",
     "keep_gaps": "left the gaps in",
@@ -45,7 +47,7 @@ def methods(
     evaluation: Evaluation | None,
 ) -> str:
     """`features` counts the columns before any reduction; `filled` marks the cells after it."""
-    sizes = _joined([f"{source}, n = {count:,}" for source, count in rows.items()], 12, "; ")
+    sizes = joined([f"{source}, n = {count:,}" for source, count in rows.items()], 12, "; ")
     versions = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
     sentences = [
         f"We combined {counted(len(rows), 'source')} ({sizes}) into one table of "
@@ -74,7 +76,7 @@ def _decisions(recipe: Recipe) -> str:
         final = getattr(recipe.columns.get(rule.name or own), "unit", None)
         if rule.unit and final and rule.unit != final and rule.factor is None:
             done[_DECISIONS["factor"]][rule.name or own] = None
-    steps = [f"{verb} {_joined(list(names), 5)}" for verb, names in done.items() if names]
+    steps = [f"{verb} {joined(list(names), 5)}" for verb, names in done.items() if names]
     return f"To line them up, we {'; '.join(steps)}." if steps else ""
 
 
@@ -104,8 +106,3 @@ def _filling(recipe: Recipe, filled: np.ndarray) -> str:
     if recipe.target is not None:
         sentence += f" The target, {recipe.target}, was neither filled nor used to fill."
     return sentence
-
-
-def _joined(items: list[str], most: int, separator: str = ", ") -> str:
-    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return separator.join(items[:most]) + rest

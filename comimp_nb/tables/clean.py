@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from comimp_nb.errors import ComImpError
 from comimp_nb.recipe.reading import WHITESPACE
+from comimp_nb.recipe.rules import stated
 from comimp_nb.tables import delimited, grid
 from comimp_nb.tables.blocks import IrregularError, read_blocks
 from comimp_nb.tables.cells import is_gap
@@ -35,7 +36,7 @@ def read_clean(path: Path, reading: Reading) -> pd.DataFrame | None:
     if (
         size < _SMALLEST
         or ending not in _ENDINGS
-        or reading.options.stated().keys() - {"date_order"}
+        or stated(reading.options).keys() - {"date_order"}
     ):
         return None
     reading.check_memory(size * _MEMORY_PER_BYTE)

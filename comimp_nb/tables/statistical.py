@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 
-from comimp_nb.errors import listed
+from comimp_nb.errors import joined, listed
 from comimp_nb.tables import frames
 from comimp_nb.tables.table import Reading
 
@@ -110,8 +110,7 @@ def _apply_labels(
 
 
 def _examples(details: dict[str, str]) -> str:
-    shown = ", ".join(f"{name!r} ({detail})" for name, detail in list(details.items())[:3])
-    return shown if len(details) <= 3 else f"{shown} and {len(details) - 3:,} more"
+    return joined([f"{name!r} ({detail})" for name, detail in details.items()], 3)
 
 
 def _code(code: object) -> str:

@@ -51,6 +51,8 @@ def test_a_new_source_is_served_and_a_typo_is_not(cohort):
         risk = predictor.predict_proba(rows)
         assert np.array_equal(predictor.predict_proba(rows, source="clinic 3"), risk)
     assert roc_auc_score(rows.y, risk[:, 1]) > 0.8
+    with pytest.raises(ci.ComImpError, match="None of the columns"):
+        predictor.predict(pd.DataFrame({"price": [1], "y": [0]}), source="clinic 1")
     with pytest.raises(ci.ComImpError, match="Did you mean 'clinic 1'"):
         predictor.predict(rows, source="clinik 1")
     with pytest.raises(ci.ComImpError, match="Did you mean 'gbsg'"):
