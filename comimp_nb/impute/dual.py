@@ -11,12 +11,13 @@ from functools import cached_property
 
 import numpy as np
 
+from comimp_nb.impute.cholesky import inverse_root
 from comimp_nb.impute.groups import alike_columns, in_order, split
-from comimp_nb.impute.rows import Array, spread
+from comimp_nb.impute.rows import Array, single_threaded, spread
 from comimp_nb.progress import steps
 
 _RIDGES = np.geomspace(1e-3, 10, 13)  # as shares of the kernel's mean eigenvalue
-_LEAST_RIDGE = 1e-4  # likewise; a smaller one would drown in rounding error
+_ROUNDING = 5e-7  # of a kernel, as a share of its trace; a smaller ridge would drown in it
 _PROBE_COLUMNS = 300
 _MOST_REGRESSIONS = 30
 _ROUNDS = 3
@@ -34,13 +35,13 @@ class DualGroup:
         rows = gaps.any(axis=1)
         held, centre = self.model.training[:, ~self.absent], self.model.centre[~self.absent]
         centred = np.where(gaps[rows], 0.0, Z[rows] - centre).astype(np.float32)
-        _descend(centred, gaps[rows], lambda x: x - (x @ held.T) @ self._inverse @ held)
+        _descend(centred, gaps[rows], lambda x: x - self._weights(x, held) @ held)
         Z[gaps] = (centred + centre)[gaps[rows]]
 
     def predict(self, Z: Array) -> Array:
         training, centre = self.model.training, self.model.centre
         centred = np.subtract(Z, centre[~self.absent], dtype=np.float32)
-        weights = centred @ training[:, ~self.absent].T @ self._inverse
+        weights = self._weights(centred, training[:, ~self.absent])
         return weights @ training[:, self.absent] + centre[self.absent]
 
     def slopes(self, position: int) -> Array:
@@ -55,6 +56,10 @@ class DualGroup:
         """Errors drawn cell by cell: so few rows cannot tell how they move together."""
         held, absent = (np.sqrt(v) * rng.standard_normal(v.shape) for v in self.variances(gaps))
         return held, absent
+
+    def _weights(self, centred: Array, held: Array) -> Array:
+        """How much each training row counts in the prediction of each of some rows."""
+        return (centred @ held.T @ self._inverse).astype(np.float32)
 
     @cached_property
     def _inverse(self) -> Array:
@@ -148,7 +153,7 @@ class Dual:
             if number < 2:  # later, the fills would flatter a small ridge
                 self.ridge = self._scattered_ridge(Z, kernel)
             completed = np.where(gaps, 0, Z[:, columns])
-            _descend(completed.T, gaps.T, _inverse(kernel, self.ridge).__rmatmul__)
+            _descend(completed.T, gaps.T, _inverse(kernel, self.ridge).astype(Z.dtype).__rmatmul__)
             Z[:, columns] = np.where(scattered, completed, Z[:, columns])
 
     def _scattered_ridge(self, Z: Array, kernel: Array) -> float:
@@ -167,9 +172,8 @@ class Dual:
         ridge = self._fixed_ridge or _best_ridge(kernel[donors][:, donors], tests)
         self._ridges[absent.tobytes()] = ridge
         for donors, columns in blocks:
-            similar = kernel[donors]
-            weights = np.linalg.solve(_with_ridge(similar[:, donors], ridge), similar[:, rows])
-            yield np.ix_(rows, columns), weights.T.astype(np.float32) @ Z[:, columns][donors]
+            weights = kernel[rows][:, donors] @ _inverse(kernel[donors][:, donors], ridge)
+            yield np.ix_(rows, columns), weights.astype(Z.dtype) @ Z[:, columns][donors]
 
     def _blocks(self, absent: Array) -> list[tuple[Array, Array]]:
         """The rows and columns of each set of `absent` columns that the same groups hold."""
@@ -187,16 +191,11 @@ def _kernel(Z: Array) -> Array:
     return Z @ Z.T + max(Z.shape[1], 1)
 
 
-def _level(kernel: Array) -> float:
-    return float(np.trace(kernel)) / len(kernel) / 2
-
-
-def _with_ridge(kernel: Array, ridge: float) -> Array:
-    return kernel + max(ridge, _LEAST_RIDGE * _level(kernel)) * np.eye(len(kernel))
-
-
 def _inverse(kernel: Array, ridge: float) -> Array:
-    return np.linalg.inv(_with_ridge(kernel, ridge)).astype(kernel.dtype)
+    """In double precision: its products with similarities cancel all but a few digits."""
+    with single_threaded():  # or SciPy's threads would contend with NumPy's
+        root = inverse_root(kernel.astype(float), max(ridge, _ROUNDING * float(np.trace(kernel))))
+    return root.T @ root
 
 
 def _best_ridge(kernel: Array, targets: Array) -> float:
@@ -208,7 +207,8 @@ def _best_ridge(kernel: Array, targets: Array) -> float:
         scale = 1 / (values + ridge)
         return float((((vectors * scale) @ rotated / (squares @ scale)[:, None]) ** 2).sum())
 
-    return min((_level(kernel) * _RIDGES).tolist(), key=error)
+    level = float(np.trace(kernel)) / len(kernel) / 2
+    return min((level * _RIDGES).tolist(), key=error)
 
 
 def _descend(Z: Array, gaps: Array, times_precision: Callable[[Array], Array]) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 from scipy.spatial.distance import cdist
 
+from comimp_nb.impute.cholesky import inverse_root
 from comimp_nb.impute.rows import Array
 
 _PENALTIES = (0.025, 0.18, 1.3)
@@ -113,7 +114,7 @@ def regress(similarity: Array, Y: Array) -> tuple[Array, Array]:
 def _exact(similarity: Array, Y: Array) -> Iterator[tuple[Array, Array]]:
     """Each penalty's weights and leave-one-out errors, when every row is a landmark."""
     for penalty in _PENALTIES:
-        root = _inverse_root(similarity, penalty)
+        root = inverse_root(similarity, penalty)
         weights = root.T @ (root @ Y)
         yield weights, weights / np.einsum("ij,ij->j", root, root)[:, None]
         del root  # before the next is made
@@ -121,22 +122,14 @@ def _exact(similarity: Array, Y: Array) -> Iterator[tuple[Array, Array]]:
 
 def _nystrom(similarity: Array, Y: Array) -> Iterator[tuple[Array, Array]]:
     """The same by Nystrom's approximation: ridge regression on whitened similarities."""
-    whiten = _inverse_root(similarity[evenly(*similarity.shape)], _JITTER)
+    whiten = inverse_root(similarity[evenly(*similarity.shape)], _JITTER)
     features = blas.strmm(1.0, whiten, similarity.T, lower=True)
     gram = features @ features.T
     for penalty in _PENALTIES:
-        root = _inverse_root(gram, penalty)
+        root = inverse_root(gram, penalty)
         basis = blas.strmm(1.0, root, features, lower=True)
         along, leverage = basis @ Y, np.einsum("ij,ij->j", basis, basis)[:, None]
         yield whiten.T @ (root.T @ along), (Y - basis.T @ along) / (1 - leverage)
-
-
-def _inverse_root(matrix: Array, ridge: float) -> Array:
-    """The lower triangle W for which W'W is the inverse of `matrix` plus a ridge."""
-    work = matrix.copy().T
-    work[np.diag_indices(len(work))] += ridge
-    lower, _ = lapack.spotrf(work, lower=True, overwrite_a=True)
-    return lapack.strtri(lower, lower=True, overwrite_c=True)[0]
 
 
 def evenly(count: int, most: int) -> Array:

@@ -7,8 +7,9 @@ gaps, and covariance inv(P[m, m]). Rows with about equally many gaps are solved 
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs, lapack
+from scipy.linalg import get_lapack_funcs
 
+from comimp_nb.impute.cholesky import inverse_root
 from comimp_nb.impute.rows import Array
 
 _BATCH_CELLS = 2**17
@@ -42,14 +43,13 @@ class Batch:
             return self._roots_together(precision)
         roots = np.zeros((rows, most, most))
         for root, system in zip(roots, self.systems(precision), strict=True):
-            lower = lapack.dpotrf(system, lower=True, overwrite_a=True)[0]
-            root[: len(lower), : len(lower)] = lapack.dtrtri(lower, lower=True, overwrite_c=True)[0]
+            root[: len(system), : len(system)] = inverse_root(system)
         return roots
 
     def systems(self, precision: Array) -> Iterator[Array]:
         """Each row's missing block of the precision matrix."""
         for columns, count in zip(self.columns, self.counts.tolist(), strict=True):
-            yield precision.take(columns[:count], axis=0).take(columns[:count], axis=1).T
+            yield precision.take(columns[:count], axis=0).take(columns[:count], axis=1)
 
     def _roots_together(self, precision: Array) -> Array:
         """Grow all the inverse Cholesky factors by one gap at a time, with the rows innermost."""
@@ -114,5 +114,5 @@ def _solve(roots: Array, pull: Array) -> Array:
 def _solve_each(systems: Iterator[Array], pull: Array) -> Array:
     for row, system in zip(pull, systems, strict=True):
         (solve,) = get_lapack_funcs(("posv",), (system,))
-        row[: len(system)] = solve(system, row[: len(system)], lower=True, overwrite_a=True)[1]
+        row[: len(system)] = solve(system.T, row[: len(system)], lower=True, overwrite_a=True)[1]
     return pull

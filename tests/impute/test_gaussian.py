@@ -212,10 +212,15 @@ def test_noisier_columns_get_a_larger_ridge(shape):
     assert GaussianImputer().fit(clear).ridge_ < GaussianImputer().fit(noisy).ridge_
 
 
-def test_a_tiny_ridge_survives_repeated_wide_rows():
-    truth = np.tile(correlated(10, 400), (4, 1))
-    X = with_gaps(truth, scattered=0.05)
-    assert error(GaussianImputer(ridge=1e-9).fit_transform(X), truth, X) < 0.3
+@pytest.mark.parametrize("ridge", ["auto", 1e-9])
+@pytest.mark.parametrize("scattered", [0, 0.05])
+def test_single_precision_is_enough_for_wide_rows_without_noise(ridge, scattered):
+    truth = correlated(400, 900, factors=1, noise=0)
+    X = with_gaps(truth, scattered=scattered)
+    fitted = GaussianImputer(ridge).fit(X)
+    filled = fitted.transform(X)
+    assert error(filled, truth, X) < 0.15
+    np.testing.assert_allclose(fitted.transform(X[:1])[0], filled[0], atol=1e-3)
 
 
 @pytest.mark.parametrize("ridge", [0, -1.0, "big"])
