@@ -63,7 +63,7 @@ def feature_shifts(study: Study, rows: Array, levels: Array) -> Array:
 def _believed(squares: Array, noise: Array, overlap: float) -> Array:
     """The share of each shift to keep, by empirical Bayes, given its square and its variance."""
     excess = np.mean(squares / noise) - 1
-    common = excess > 2 * np.sqrt(2 * overlap / len(noise))
+    common = excess > 3 * np.sqrt(2 * overlap / len(noise))
     real = excess / np.mean(1 / noise) if common else 0.0
     # One shift may stand out, well past the largest that chance would give among so many.
     beyond_chance = (np.sqrt(2 * np.log(len(noise))) + 2) ** 2 * noise
