@@ -15,6 +15,7 @@ from shapes import SHAPES, table
 
 import comimp_nb as ci
 from comimp_nb.impute import IMPUTERS, make_imputer
+from comimp_nb.impute.groups import workload
 from comimp_nb.merge.onehot import owners
 
 # Each is a driver's method, and its arguments.
@@ -65,7 +66,7 @@ def estimates(driver: Driver) -> dict[str, float]:
     """The seconds that each imputer itself expects to take."""
     merged = ci.combine(driver.sources, target="y", imputer="mean", accept=True)
     owner = owners(merged.model.codec_.levels)
-    size = len(merged.X), len(owner), int(merged.filled.any().to_numpy()[owner].sum())
+    size = len(merged.X), *workload(merged.filled.to_numpy()[:, owner])
     return {f"combine, {name}": make_imputer(name).seconds(*size) for name in IMPUTERS}
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 from comimp_nb.api.working import working_on
 from comimp_nb.errors import ComImpError, unknown
 from comimp_nb.impute import IMPUTERS, GaussianImputer, make_imputer
+from comimp_nb.impute.groups import workload
 from comimp_nb.impute.rows import Array
 from comimp_nb.merge.components import expanded_names
 from comimp_nb.merge.onehot import owners
@@ -87,7 +88,7 @@ def compare(merged: "Merged", imputers: Iterable[Any] | None) -> Comparison:
 def _compared(hiding: Hiding, imputers: Iterable[Any] | None, counts: Array) -> Comparison:
     levels, skipped = hiding.levels, []
     if imputers is None:
-        size = len(hiding.values), len(owners(levels)), int(counts.any(axis=0).sum())
+        size = len(hiding.values), *workload(np.isnan(hiding.values)[:, owners(levels)])
         skipped = [name for name in IMPUTERS if make_imputer(name).seconds(*size) > _PATIENCE]
         imputers = [name for name in IMPUTERS if name not in skipped]
     chosen = [imputers] if isinstance(imputers, str) else list(imputers)

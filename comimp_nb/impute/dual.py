@@ -2,7 +2,7 @@
 
 Under the ridge prior a conditional mean is a ridge regression, which needs only rows x rows
 matrices. No columns x columns matrix is ever formed. Products with the table are nearly all of the
-cost, so they are in single precision, and what a fill does not need is worked out on first use.
+cost, so learning is in single precision, and what a fill does not need is found on first use.
 """
 
 from collections.abc import Callable, Iterator
@@ -33,16 +33,15 @@ class DualGroup:
 
     def complete(self, Z: Array, gaps: Array) -> None:
         rows = gaps.any(axis=1)
-        held, centre = self.model.training[:, ~self.absent], self.model.centre[~self.absent]
-        centred = np.where(gaps[rows], 0.0, Z[rows] - centre).astype(np.float32)
-        _descend(centred, gaps[rows], lambda x: x - self._weights(x, held) @ held)
+        held, centre = self._columns(~self.absent), self.model.centre[~self.absent]
+        centred = np.where(gaps[rows], 0.0, Z[rows] - centre)
+        _descend(centred, gaps[rows], lambda x: x - x @ held.T @ self._inverse @ held)
         Z[gaps] = (centred + centre)[gaps[rows]]
 
     def predict(self, Z: Array) -> Array:
-        training, centre = self.model.training, self.model.centre
-        centred = np.subtract(Z, centre[~self.absent], dtype=np.float32)
-        weights = self._weights(centred, training[:, ~self.absent])
-        return weights @ training[:, self.absent] + centre[self.absent]
+        centre = self.model.centre
+        weights = (Z - centre[~self.absent]) @ self._columns(~self.absent).T @ self._inverse
+        return weights @ self._columns(self.absent) + centre[self.absent]
 
     def slopes(self, position: int) -> Array:
         target = self.model.training[:, np.flatnonzero(self.absent)[position]]
@@ -57,9 +56,9 @@ class DualGroup:
         held, absent = (np.sqrt(v) * rng.standard_normal(v.shape) for v in self.variances(gaps))
         return held, absent
 
-    def _weights(self, centred: Array, held: Array) -> Array:
-        """How much each training row counts in the prediction of each of some rows."""
-        return (centred @ held.T @ self._inverse).astype(np.float32)
+    def _columns(self, chosen: Array) -> Array:
+        """In double precision, so that a row's fill does not depend on the size of its batch."""
+        return self.model.training[:, chosen].astype(float)
 
     @cached_property
     def _inverse(self) -> Array:

@@ -62,6 +62,12 @@ def likely_sources(gaps: Array, most: int = 64) -> Array:
     return codes
 
 
+def workload(gaps: Array) -> tuple[int, int, int]:
+    """What an imputer's time depends on: the columns, the gappy ones, and their kinds of gap."""
+    gappy = gaps[:, gaps.any(axis=0)]
+    return gaps.shape[1], gappy.shape[1], len(alike_columns(gappy))
+
+
 def alike_columns(held: Array) -> list[Array]:
     """The columns of a groups x columns matrix, in sets that the same groups hold."""
     _, label = np.unique(_keys(held.T), return_inverse=True)

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from comimp_nb.errors import ComImpError, listed
-from comimp_nb.impute.base import Array
+from comimp_nb.impute.rows import Array, spread
 
 ENOUGH_ROWS = 2_000  # of each source, for its means and slopes
 
@@ -71,9 +71,8 @@ class Study:
         if len(rows) <= ENOUGH_ROWS:
             return rows
         source = self.source[rows]
-        kept = ENOUGH_ROWS / np.bincount(source)[source]
-        # Steps of the golden ratio fall evenly, and follow no period in the order of the rows.
-        return rows[rows * (5**0.5 - 1) / 2 % 1 < kept]
+        each = (rows[source == s] for s in np.flatnonzero(np.bincount(source)))
+        return np.sort(np.concatenate([own[spread(len(own), ENOUGH_ROWS)] for own in each]))
 
     def people(self, rows: Array) -> int:
         """How many independent units some rows hold."""

@@ -10,7 +10,7 @@ from comimp_nb import limits
 from comimp_nb.errors import ComImpWarning
 from comimp_nb.impute import GaussianImputer, make_imputer
 from comimp_nb.impute.base import BaseImputer, moments
-from comimp_nb.impute.groups import alike_columns, likely_sources
+from comimp_nb.impute.groups import likely_sources, workload
 from comimp_nb.impute.rows import Array, ArrayRows, Rows, blocks, for_blocks
 from comimp_nb.merge.domain import Domain
 from comimp_nb.merge.onehot import likeliest, one_hot, owners
@@ -126,9 +126,7 @@ def announce(imputer: BaseImputer, rows: Rows) -> None:
     if not imputer.blockwise:
         limits.check_memory(f"{name} on {count:,} x {width:,} cells", 32 * count * width)
     if imputer.seconds(count, width, width) > _LONG_SECONDS:
-        gaps = np.isnan(rows.spaced(2000))
-        gaps = gaps[:, gaps.any(axis=0)]
-        seconds = imputer.seconds(count, width, gaps.shape[1], len(alike_columns(gaps)))
+        seconds = imputer.seconds(count, *workload(np.isnan(rows.spaced(2000))))
         if seconds > _LONG_SECONDS:
             warnings.warn(
                 f"{name} may take about {_duration(seconds)} on {count:,} rows and {width:,} "

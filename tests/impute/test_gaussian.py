@@ -220,7 +220,7 @@ def test_single_precision_is_enough_for_wide_rows_without_noise(ridge, scattered
     fitted = GaussianImputer(ridge).fit(X)
     filled = fitted.transform(X)
     assert error(filled, truth, X) < 0.15
-    np.testing.assert_allclose(fitted.transform(X[:1])[0], filled[0], atol=1e-3)
+    np.testing.assert_allclose(fitted.transform(X[:1])[0], filled[0], atol=1e-7)
 
 
 @pytest.mark.parametrize("ridge", [0, -1.0, "big"])

@@ -9,6 +9,7 @@ import pandas as pd
 
 from comimp_nb import align
 from comimp_nb.errors import ComImpError
+from comimp_nb.impute.groups import workload
 from comimp_nb.merge.onehot import owners as expansion
 from comimp_nb.recipe import ReadOptions, Recipe
 from comimp_nb.report.charts import MOST_ROWS, Chart, charts
@@ -47,7 +48,7 @@ class Lineup:
     members: dict[str, Owners]  #: every combined column, even one that is left out
     names: list[str]
     unshared: list[str]
-    size: tuple[int, int, int]  #: the rows, columns and columns with gaps that an imputer will see
+    size: tuple[int, ...]  #: the arguments of an imputer's `seconds`
     _searched: dict[str, str]
     _by_holders: dict[frozenset[str], list[str]]
     _charts: dict[object, list[Chart]] = field(default_factory=dict)
@@ -124,16 +125,13 @@ class Lineup:
 
 def _size(
     tables: dict[str, Table], plan: align.Plan, members: dict[str, Owners]
-) -> tuple[int, int, int]:
-    complete = {}
+) -> tuple[int, ...]:
+    features = {name: col for name, col in plan.columns.items() if col.role == "feature"}
+    gaps = []
     for source, table in tables.items():
         sample = table.frame.iloc[:: len(table.frame) // _ROWS_FOR_GAPS + 1]
-        complete[source] = set(sample.columns[sample.notna().all()].tolist())
-    features = {name: col for name, col in plan.columns.items() if col.role == "feature"}
-    gappy = [
-        sum(own in complete[source] for source, own in members[name].items()) < len(tables)
-        for name in features
-    ]
+        places = sample.columns.get_indexer([members[name].get(source) for name in features])
+        gaps.append(sample.isna().to_numpy(bool)[:, places] | (places < 0))
     expanded = expansion(np.array([len(column.levels) for column in features.values()], int))
     rows = sum(len(table.frame) for table in tables.values())
-    return rows, len(expanded), int(np.array(gappy)[expanded].sum())
+    return rows, *workload(np.vstack(gaps)[:, expanded])
