@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from comimp_nb.ui.magic import load_ipython_extension as load_ipython_extension
     from comimp_nb.ui.wizard import wizard as wizard
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that `comimp --help` does not wait for pandas and scikit-learn.
 _SUBPACKAGES = ("datasets", "impute")
