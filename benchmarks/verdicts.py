@@ -111,6 +111,8 @@ def gains(runs: int) -> None:
             filled = np.hstack([ci.ComImp().fit(X[train]).transform(X), np.eye(3)[source]])
             combined = predictions(clone(model).fit(filled[train], y[train]), filled)
             for s, said in enumerate(verdicts):
+                if np.ptp(y[train & (source == s)]) == 0:  # no model can be trained on it alone
+                    continue
                 own, test = X.loc[:, X[source == s].notna().all()], ~train & (source == s)
                 alone = clone(model).fit(own[train & (source == s)], y[train & (source == s)])
                 before = np.mean((predictions(alone, own[test]) - y[test]) ** 2)
