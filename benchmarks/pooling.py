@@ -155,7 +155,7 @@ def summary(label: str, runs: pd.DataFrame) -> dict[str, Any]:
         "Pooled / concat": geometric_mean(runs.pooled / runs.concat),
         "Concat / alone": geometric_mean(runs.concat / runs.alone),
         "Paper / alone": paper,
-        "Gain / paper's": (1 - pooled) / (1 - paper) if paper < 1 else "",
+        "Gain / paper's": (1 - pooled) / (1 - paper) if paper < 0.99 else "",
         "Over 5% worse than alone": f"{(runs.pooled > 1.05 * runs.alone).mean():.1%}",
     }
 
