@@ -66,12 +66,13 @@ def test_an_open_conflict_leads_back_to_its_step(user):
 
 
 def test_a_slow_imputer_is_announced_before_the_merge(shell):
-    genes = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3000))).add_prefix("gene")
+    rng = np.random.default_rng(0)
+    genes = pd.DataFrame(rng.normal(size=(200, 3000))).mask(rng.random((200, 3000)) < 0.05)
     user = User({"early": genes.iloc[:100, :2000], "late": genes.iloc[100:, 1000:]})
     user.click("Fill")
     assert "may take" not in user.text
-    user.put("Imputer", next(o for o in user.find("Imputer").options if o.startswith("mice")))
-    assert "mice may take about" in user.text
+    user.put("Imputer", next(o for o in user.find("Imputer").options if o.startswith("forest")))
+    assert "forest may take about" in user.text
 
 
 def test_every_step_draws_and_no_widget_is_left_behind(finished):
