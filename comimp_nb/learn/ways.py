@@ -8,6 +8,7 @@ from comimp_nb.learn.study import Study
 
 NEW = -1  #: stands for a source that took no part in training
 MOST_LAYOUTS = 8  # past this many different sets of columns, a model for each costs too much
+WIDE = 1_000  # columns
 
 Numbers = tuple[int, ...]
 
@@ -49,7 +50,9 @@ def lineup(study: Study, reduced: bool, plain_arrays: bool) -> Lineup:
     }
     if plain_arrays:
         ways["centred"] = dict.fromkeys(own, Member(centred=True))
-    if not reduced and len(set(own.values())) <= MOST_LAYOUTS:
+    # On a wide table these models would take a quarter of the time, to differ little from centred.
+    wide = held.shape[1] > max(len(study.y), WIDE)
+    if not (reduced or wide) and len(set(own.values())) <= MOST_LAYOUTS:
         ways["own columns"] = {
             s: Member(None, None if held[s].all() else own[s], centred=plain_arrays) for s in own
         }
