@@ -66,13 +66,13 @@ class Merged:
         self._unreduced = None if reduced is values else values
         untouched = reduced is values and not self.plan.fixed_fills
         self._gaps = given if untouched else np.isnan(reduced)
-        encoder.fill(model, reduced, self.codes)
-        filled = np.isfinite(reduced)
+        unfilled = encoder.fill(model, reduced, self.codes)
         if untouched:
-            filled &= given
+            filled = given.copy(order="K")
         else:
             kept = model.filler_.kept
-            filled &= np.hstack([given[:, kept], self._gaps[:, len(kept) :]])
+            filled = np.hstack([given[:, kept], self._gaps[:, len(kept) :]])
+        filled[:, unfilled] &= ~np.isnan(reduced[:, unfilled])
 
         # The public frames are copy-on-write views, so editing one cannot corrupt the others.
         self._X = model.codec_out_.decode(reduced)

@@ -116,6 +116,14 @@ def for_blocks(work: Callable[[Array], object], X: Array, label: str = "Filling"
         pass
 
 
+def gaps_of(X: Array) -> Array:
+    """`np.isnan`, on all cores."""
+    gaps = np.empty_like(X, dtype=bool)
+    parts = blocks(*X.shape, scale=8)
+    list(in_threads(lambda rows: np.isnan(X[rows], out=gaps[rows]), parts, "Finding gaps"))
+    return gaps
+
+
 def in_threads(work: Callable[[T], R], items: Sequence[T], label: str) -> Iterator[R]:
     """Map in order, on as many threads as the linear algebra library is allowed."""
     if len(items) < 2:

@@ -10,7 +10,7 @@ import pandas as pd
 from comimp_nb.align import Plan
 from comimp_nb.errors import ComImpError, ComImpWarning, listed, unknown
 from comimp_nb.findings import Finding
-from comimp_nb.impute.rows import Array, blocks, in_threads
+from comimp_nb.impute.rows import Array, blocks, gaps_of, in_threads
 from comimp_nb.merge.codec import Codec
 from comimp_nb.merge.door import refuse_infinities
 from comimp_nb.merge.estimator import ComImp
@@ -99,7 +99,7 @@ class Encoder:
 
         These fills are facts, such as no cigarettes for a non-smoker, so models may use them.
         """
-        given = np.isnan(values)
+        given = gaps_of(values)
         for (holder, name), value in self.plan.fixed_fills.items():
             if name in self.codec.names:
                 column = self.codec.names.get_loc(name)
@@ -107,8 +107,11 @@ class Encoder:
                 values[rows & given[:, column], column] = self.codec.value(column, value)
         return given
 
-    def fill(self, model: ComImp, values: Array, source: Array) -> None:
-        """Fill reduced rows in place, but for empty columns and the gaps that the recipe keeps."""
+    def fill(self, model: ComImp, values: Array, source: Array) -> Array:
+        """Fill reduced rows in place, but for empty columns and the gaps that the recipe keeps.
+
+        Returns the columns that may still have gaps.
+        """
         names = model.codec_out_.names
         kept = []
         for holder, name in self.plan.left_gaps:
@@ -122,6 +125,7 @@ class Encoder:
         values[:, empty] = given
         for cells in kept:
             values[cells] = np.nan
+        return np.union1d(np.flatnonzero(empty), [column for _, column in kept]).astype(int)
 
     def _stack_others(self, frames: Frames) -> pd.DataFrame:
         """The source column and the columns that are not features, stacked."""
