@@ -12,7 +12,7 @@ import pandas as pd
 from comimp_nb import progress
 from comimp_nb.align import Plan
 from comimp_nb.api import describe, quality
-from comimp_nb.api.working import working_on
+from comimp_nb.api.working import training_on, working_on
 from comimp_nb.atomic import atomic_path
 from comimp_nb.findings import Finding
 from comimp_nb.impute.rows import Array
@@ -206,7 +206,7 @@ class Merged:
         """
         from comimp_nb.api import learning  # slow to import, and a plain merge does without it
 
-        with working_on(self._given.size):
+        with training_on(*self._given.shape):
             self.evaluation = learning.evaluate(
                 self,
                 model,
@@ -237,7 +237,7 @@ class Merged:
         """
         from comimp_nb.api import learning
 
-        with working_on(self._given.size):
+        with training_on(*self._given.shape):
             return learning.fit(self, model, folds, repeats, seed, n_jobs)
 
     def draws(

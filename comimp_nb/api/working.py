@@ -1,7 +1,7 @@
 """What surrounds each long call of the public interface."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from comimp_nb import progress
 from comimp_nb.impute.rows import single_threaded
@@ -18,3 +18,8 @@ def working_on(cells: int) -> Iterator[None]:
     """
     with progress.shown(), single_threaded() if cells <= _FEW_CELLS else nullcontext():
         yield
+
+
+def training_on(rows: int, columns: int) -> AbstractContextManager[None]:
+    """The same for training models, which on a wide table solve small rows x rows systems."""
+    return working_on(rows * min(columns, 100))

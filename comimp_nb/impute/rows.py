@@ -119,7 +119,7 @@ def for_blocks(work: Callable[[Array], object], X: Array, label: str = "Filling"
 def gaps_of(X: Array) -> Array:
     """`np.isnan`, on all cores."""
     gaps = np.empty_like(X, dtype=bool)
-    parts = blocks(*X.shape, scale=8)
+    parts = blocks(len(X), X.shape[1], scale=8)
     list(in_threads(lambda rows: np.isnan(X[rows], out=gaps[rows]), parts, "Finding gaps"))
     return gaps
 
