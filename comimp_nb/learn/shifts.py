@@ -45,7 +45,7 @@ def feature_shifts(study: Study, rows: Array, levels: Array) -> Array:
     within = np.where(seen, X - means[source], 0)
     if study.classes is not None:
         # Having more of one class moves a source's means too, and that part is signal.
-        means -= _class_effects(np.eye(study.outputs)[study.y[rows]], within, seen, member)
+        means -= _class_effects(study.outcome(rows), within, seen, member)
     shifts = means - (share * means).sum(axis=0)
 
     variance = _ratio(member.sum(axis=0) @ within**2, total.sum(axis=0))
